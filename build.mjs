@@ -1,0 +1,56 @@
+// Compiles the library into dist/ and bundles each Lambda handler, SDK included, into dist/handlers/.
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const STAMP = 'dist/.inputs';
+
+const files = ['bin', 'lib', 'lambda']
+  .flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }))
+  .filter((entry) => entry.isFile())
+  .map((entry) => join(entry.parentPath, entry.name).replaceAll('\\', '/'))
+  .sort();
+
+const inputs = [...files, 'build.mjs', 'tsconfig.json', 'package-lock.json']
+  .reduce((hash, file) => hash.update(file).update(readFileSync(file)), createHash('sha256'))
+  .digest('hex');
+
+const HANDLER = /^lambda\/((?:services\/)?[\w-]+)\/handler\.ts$/;
+
+function compileLibrary() {
+  return build({
+    entryPoints: files.filter((file) => /(?<!\.d)\.ts$/.test(file) && !file.startsWith('lambda/services/')),
+    outbase: '.',
+    outdir: 'dist',
+    platform: 'node',
+    target: 'node20.19',
+    format: 'cjs',
+  });
+}
+
+function bundleHandler(file) {
+  return build({
+    entryPoints: { index: file },
+    outdir: `dist/handlers/${HANDLER.exec(file)[1]}`,
+    outExtension: { '.js': '.mjs' },
+    platform: 'node',
+    target: 'node20.19',
+    format: 'esm',
+    // The SDK's ES modules can be tree-shaken, which shortens cold starts.
+    mainFields: ['module', 'main'],
+    bundle: true,
+    splitting: true,
+    minify: true,
+    banner: {
+      js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+    },
+  });
+}
+
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== inputs) {
+  rmSync('dist', { recursive: true, force: true });
+  await Promise.all([compileLibrary(), ...files.filter((file) => HANDLER.test(file)).map(bundleHandler)]);
+  chmodSync('dist/bin/webhook-inbox.js', 0o755);
+  writeFileSync(STAMP, inputs);
+}
