@@ -1,0 +1,139 @@
+import { randomBytes } from 'node:crypto';
+import {
+  BatchGetItemCommand,
+  type DynamoDBClient,
+  PutItemCommand,
+  QueryCommand,
+  type QueryCommandInput,
+  UpdateItemCommand,
+} from '@aws-sdk/client-dynamodb';
+import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
+import { unlessRefused } from '../runtime/aws';
+import { FIRST_SWEEP_AFTER_MS } from './ingest-policy';
+import {
+  type EventSummary,
+  OPEN_INDEX,
+  type OpenEvent,
+  ROW_VERSION,
+  shardOf,
+  type StoredEvent,
+  TIME_INDEX,
+} from './stored-event';
+
+export type NewEvent = Omit<StoredEvent, 'version' | 'state'>;
+export type IndexedEvent = Pick<EventSummary, 'key' | 'source' | 'type' | 'receivedAt'>;
+
+/** The `dueAt` of a failed row: it stays in the index, to be counted, but is never sent again unasked. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+export class InboxTable {
+  constructor(
+    private readonly client: DynamoDBClient,
+    private readonly name: string,
+  ) {}
+
+  /** The commit point. False if the event is already stored. */
+  async insert(event: NewEvent, abortSignal?: AbortSignal): Promise<boolean> {
+    // The SDK repeats a put whose reply was lost. The token lets that repeat pass, and no other.
+    const writer = randomBytes(9).toString('base64');
+    const now = Date.now();
+    const row = { ...event, version: ROW_VERSION, state: 'pending', writer, shard: shardOf(event.key) };
+    const put = new PutItemCommand({
+      TableName: this.name,
+      Item: marshall({ ...row, dueAt: now + FIRST_SWEEP_AFTER_MS }, { removeUndefinedValues: true }),
+      ConditionExpression:
+        'attribute_not_exists(#key) OR expiresAt <= :now OR (writer = :writer AND #state = :pending)',
+      ExpressionAttributeNames: { '#key': 'key', '#state': 'state' },
+      ExpressionAttributeValues: marshall({ ':now': Math.floor(now / 1000), ':writer': writer, ':pending': 'pending' }),
+    });
+    return (await unlessRefused(this.client.send(put, { abortSignal }))) !== undefined;
+  }
+
+  /** Reads up to 100 distinct keys consistently. `unread` holds those that DynamoDB put off. */
+  async read(keys: readonly string[]): Promise<{ events: StoredEvent[]; unread: string[] }> {
+    const { Responses, UnprocessedKeys } = await this.client.send(
+      new BatchGetItemCommand({
+        RequestItems: { [this.name]: { Keys: keys.map((key) => marshall({ key })), ConsistentRead: true } },
+      }),
+    );
+    return {
+      events: (Responses?.[this.name] ?? []).map((item) => unmarshall(item) as StoredEvent),
+      unread: (UnprocessedKeys?.[this.name]?.Keys ?? []).map((item) => unmarshall(item).key as string),
+    };
+  }
+
+  markPublished(key: string): Promise<void> {
+    return this.updateUnpublished(key, 'SET #state = :published, publishedAt = :now REMOVE dueAt, sweptAt, #error', {
+      ':now': new Date().toISOString(),
+    });
+  }
+
+  markFailed(key: string, error: string): Promise<void> {
+    return this.updateUnpublished(key, 'SET #state = :failed, dueAt = :never, #error = :error', {
+      ':failed': 'failed',
+      ':never': NEVER,
+      ':error': error,
+    });
+  }
+
+  noteError(key: string, error: string): Promise<void> {
+    return this.updateUnpublished(key, 'SET #error = :error', { ':error': error });
+  }
+
+  markSwept(key: string, dueAt: number): Promise<void> {
+    return this.updateUnpublished(key, 'SET sweptAt = :now, dueAt = :due', { ':now': Date.now(), ':due': dueAt });
+  }
+
+  /** Pages of a shard's unpublished rows, latest `dueAt` first: those that are due at `now`, or the others. */
+  open(shard: number, which: 'due' | 'not due', now: number): AsyncGenerator<OpenEvent[]> {
+    return this.pages({
+      IndexName: OPEN_INDEX.name,
+      KeyConditionExpression: `#shard = :shard AND dueAt ${which === 'due' ? '<=' : '>'} :now`,
+      ExpressionAttributeValues: marshall({ ':shard': shard, ':now': now }),
+    });
+  }
+
+  /** Pages of the rows that a shard received between two times, both included, newest first. */
+  received(shard: number, since: Date, until: Date, pageSize: number): AsyncGenerator<IndexedEvent[]> {
+    return this.pages({
+      IndexName: TIME_INDEX.name,
+      KeyConditionExpression: '#shard = :shard AND receivedAt BETWEEN :since AND :until',
+      ExpressionAttributeValues: marshall({
+        ':shard': shard,
+        ':since': since.toISOString(),
+        ':until': until.toISOString(),
+      }),
+      Limit: pageSize,
+    });
+  }
+
+  private async *pages<T>(query: Omit<QueryCommandInput, 'TableName'>): AsyncGenerator<T[]> {
+    let start: QueryCommandInput['ExclusiveStartKey'];
+    do {
+      const page = await this.client.send(
+        new QueryCommand({
+          ...query,
+          TableName: this.name,
+          ExpressionAttributeNames: { '#shard': 'shard' },
+          ScanIndexForward: false,
+          ExclusiveStartKey: start,
+        }),
+      );
+      yield (page.Items ?? []).map((item) => unmarshall(item) as T);
+      start = page.LastEvaluatedKey;
+    } while (start);
+  }
+
+  /** The condition also keeps an update from creating a row that has expired in the meantime. */
+  private async updateUnpublished(key: string, update: string, values: Record<string, unknown>): Promise<void> {
+    const command = new UpdateItemCommand({
+      TableName: this.name,
+      Key: marshall({ key }),
+      UpdateExpression: update,
+      ConditionExpression: 'attribute_exists(#state) AND #state <> :published',
+      ExpressionAttributeNames: { '#state': 'state', ...(update.includes('#error') && { '#error': 'error' }) },
+      ExpressionAttributeValues: marshall({ ...values, ':published': 'published' }),
+    });
+    await unlessRefused(this.client.send(command));
+  }
+}

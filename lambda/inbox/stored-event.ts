@@ -1,0 +1,70 @@
+import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from 'node:zlib';
+import type { PayloadFormat } from './payload';
+
+export const ROW_VERSION = 1;
+
+/** Part of the stored format: readers query every shard, so it may grow but never shrink. */
+export const SHARD_COUNT = 16;
+
+/** Every row, in the order received. Its keys never change, so a listing cannot miss a row that changes state. */
+export const TIME_INDEX = { name: 'byTime', partitionKey: 'shard', sortKey: 'receivedAt' } as const;
+
+/** Only rows that are not yet published, in the order in which the sweeper is to send them. */
+export const OPEN_INDEX = { name: 'open', partitionKey: 'shard', sortKey: 'dueAt' } as const;
+
+export type EventState = 'pending' | 'published' | 'failed';
+
+export interface EventSummary {
+  readonly key: string;
+  readonly source: string;
+  readonly id: string;
+  readonly type: string;
+  readonly receivedAt: string;
+  readonly state: EventState;
+  /** Why the last attempt to publish failed. */
+  readonly error?: string;
+  /** Epoch seconds. */
+  readonly expiresAt: number;
+}
+
+/** A row of the inbox table. It has either `body` or `payloadRef`. */
+export interface StoredEvent extends EventSummary {
+  readonly version: number;
+  readonly provider: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly format: PayloadFormat;
+  /** The bytes as received, compressed with Brotli. */
+  readonly body?: Uint8Array;
+  readonly payloadRef?: string;
+  readonly publishedAt?: string;
+}
+
+/** The part of a row that the `open` index holds. */
+export interface OpenEvent extends Pick<EventSummary, 'key' | 'state' | 'receivedAt' | 'expiresAt'> {
+  /** Epoch milliseconds. */
+  readonly dueAt: number;
+  /** When the sweeper last queued it, in epoch milliseconds. */
+  readonly sweptAt?: number;
+}
+
+export const SHARDS: readonly number[] = Array.from({ length: SHARD_COUNT }, (_, shard) => shard);
+
+export function shardOf(key: string): number {
+  return crc32(key) % SHARD_COUNT;
+}
+
+/** DynamoDB deletes expired rows days late. */
+export function isExpired({ expiresAt }: { expiresAt: number }): boolean {
+  return expiresAt * 1000 <= Date.now();
+}
+
+export function compress(body: Uint8Array): Uint8Array {
+  return brotliCompressSync(body, {
+    params: { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_SIZE_HINT]: body.length },
+  });
+}
+
+export function bodyOf({ key, body }: StoredEvent): Buffer {
+  if (!body) throw new Error(`The row ${key} holds no body.`);
+  return brotliDecompressSync(body);
+}

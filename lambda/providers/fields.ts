@@ -1,0 +1,21 @@
+import { fieldOf, type Payload } from '../inbox/payload';
+import type { Headers } from './definition';
+
+/** A name, or several that mean the same, of which the first present counts. */
+export type Names = string | readonly string[];
+
+export type Field = { readonly header: Names } | { readonly body: Names } | { readonly fixed: string };
+
+/** What tells a repeat from a new event: some fields together, the type and body, or nothing. */
+export type IdRule = readonly Field[] | 'content' | 'none';
+
+export function headerValue(headers: Headers, name: Names): string | undefined {
+  const present = [name].flat().find((candidate) => Object.hasOwn(headers, candidate));
+  return present === undefined ? undefined : headers[present];
+}
+
+export function readField(field: Field, headers: Headers, payload: Payload): string | undefined {
+  if ('fixed' in field) return field.fixed;
+  if ('header' in field) return headerValue(headers, field.header);
+  return [field.body].flat().reduce<string | undefined>((found, path) => found ?? fieldOf(payload, path), undefined);
+}

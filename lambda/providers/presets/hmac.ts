@@ -1,0 +1,30 @@
+import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition, type WebhookRequest } from '../definition';
+import { type Field, headerValue, type IdRule } from '../fields';
+import { hmacScheme, type HmacSettings } from '../hmac-scheme';
+
+export interface CustomHmacOptions extends Omit<HmacSettings, 'content'> {
+  /** Text with the placeholders `{body}`, `{timestamp}` and `{header:name}`. */
+  readonly signedContent: string;
+  readonly id: IdRule;
+  readonly type: readonly Field[];
+}
+
+export const PLACEHOLDER = /(\{(?:body|timestamp|header:[\w-]+)\})/;
+
+function fill(part: string, { headers, body }: WebhookRequest, timestamp: string): string | Buffer {
+  if (part === '{body}') return body;
+  if (part === '{timestamp}') return timestamp;
+  return PLACEHOLDER.test(part) ? (headerValue(headers, part.slice('{header:'.length, -1).toLowerCase()) ?? '') : part;
+}
+
+export const hmac = ({ signedContent, id, type, ...settings }: CustomHmacOptions): ProviderDefinition => ({
+  scheme: hmacScheme({
+    ...settings,
+    content: (request, timestamp) => signedContent.split(PLACEHOLDER).map((part) => fill(part, request, timestamp)),
+  }),
+  toleranceSeconds: settings.timestamp && DEFAULT_TOLERANCE_SECONDS,
+  id,
+  type,
+  headers: [],
+  sample: (unique) => ({ body: { sample: unique } }),
+});

@@ -1,0 +1,37 @@
+import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition } from '../definition';
+import { hmacScheme } from '../hmac-scheme';
+
+export const stripe = (): ProviderDefinition => ({
+  scheme: hmacScheme({
+    signature: { header: 'stripe-signature', separator: ',', prefix: 'v1=' },
+    timestamp: { header: 'stripe-signature', separator: ',', prefix: 't=' },
+    content: ({ body }, timestamp) => [`${timestamp}.`, body],
+  }),
+  toleranceSeconds: DEFAULT_TOLERANCE_SECONDS,
+  id: [{ body: 'id' }],
+  type: [{ body: 'type' }],
+  headers: [],
+  sample(unique) {
+    const now = Math.floor(Date.now() / 1000);
+    const invoice = {
+      id: `in_${unique}`,
+      object: 'invoice',
+      livemode: false,
+      created: now,
+      number: 'SAMPLE-0001',
+      status: 'paid',
+      status_transitions: { finalized_at: now, paid_at: now },
+      attempt_count: 1,
+      currency: 'usd',
+      total: 4200,
+      amount_due: 4200,
+      amount_paid: 4200,
+      amount_remaining: 0,
+      customer: 'cus_sample',
+      customer_name: 'Sample Customer',
+      customer_email: 'customer@example.com',
+    };
+    const event = { id: `evt_${unique}`, object: 'event', type: 'invoice.paid', created: now, livemode: false };
+    return { body: { ...event, data: { object: invoice } } };
+  },
+});

@@ -1,0 +1,9 @@
+/** The environment variables through which the constructs configure the inbox's functions. */
+export const Env = {
+  inboxName: 'INBOX_NAME',
+  table: 'INBOX_TABLE',
+  bucket: 'PAYLOAD_BUCKET',
+  ingestQueue: 'INGEST_QUEUE_URL',
+  bus: 'EVENT_BUS',
+  retentionSeconds: 'RETENTION_SECONDS',
+} as const;

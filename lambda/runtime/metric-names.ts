@@ -1,0 +1,22 @@
+export const METRIC_NAMESPACE = 'WebhookInbox';
+
+/** Every metric has the dimension `service`, the inbox's name. The comments give any other dimension. */
+export const MetricName = {
+  // source
+  accepted: 'Accepted',
+  duplicate: 'Duplicate',
+  missing_signature: 'MissingSignature',
+  bad_signature: 'BadSignature',
+  stale_timestamp: 'StaleTimestamp',
+  too_large: 'TooLarge',
+  unavailable: 'Unavailable',
+  timeToAcknowledge: 'TimeToAcknowledge',
+  // none
+  unknown_source: 'UnknownSource',
+  timeToPublish: 'TimeToPublish',
+  stuckEvents: 'StuckEvents',
+  failedEvents: 'FailedEvents',
+  // subscription
+  handled: 'Handled',
+  handlerFailed: 'HandlerFailed',
+} as const;

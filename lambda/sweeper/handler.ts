@@ -1,0 +1,88 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import type { Context } from 'aws-lambda';
+import { InboxTable } from '../inbox/inbox-table';
+import { NEXT_SWEEP_AFTER_MS, STUCK_AFTER_MS } from '../inbox/ingest-policy';
+import { IngestQueue, MAX_MESSAGES_PER_SEND } from '../inbox/ingest-queue';
+import { isExpired, type OpenEvent, SHARDS } from '../inbox/stored-event';
+import { clientSettings, describeError, requiredEnv } from '../runtime/aws';
+import { chunk } from '../runtime/batches';
+import { Env } from '../runtime/environment';
+import { InboxMetrics } from '../runtime/metrics';
+
+/** With this many messages waiting, the one sent last time is probably among them. */
+const BACKLOG_THAT_STOPS_RESENDING = 100;
+const RESERVE_MS = 12_000;
+
+const logger = new Logger({ serviceName: 'sweeper' });
+const metrics = new InboxMetrics(requiredEnv(Env.inboxName));
+const table = new InboxTable(new DynamoDBClient(clientSettings(1500)), requiredEnv(Env.table));
+const queue = new IngestQueue(new SQSClient(clientSettings(1500)), requiredEnv(Env.ingestQueue));
+
+interface Sweep {
+  readonly now: number;
+  readonly backlogged: boolean;
+  readonly stuck: Set<string>;
+  readonly failed: Set<string>;
+  readonly errors: unknown[];
+  hasTime(): boolean;
+}
+
+/** Counts the rows that an operator should hear of, and returns the pending ones. */
+function tally(rows: readonly OpenEvent[], { now, stuck, failed }: Sweep): OpenEvent[] {
+  const live = rows.filter((row) => !isExpired(row));
+  for (const { key, state, receivedAt } of live) {
+    if (state === 'failed') failed.add(key);
+    else if (now - Date.parse(receivedAt) > STUCK_AFTER_MS) stuck.add(key);
+  }
+  return live.filter(({ state }) => state === 'pending');
+}
+
+/** Only a confirmed send is recorded, so a failed one is due again at the next sweep. */
+async function requeue(keys: readonly string[]): Promise<void> {
+  const sent = await queue.send(keys);
+  for (const key of sent) logger.warn('queued', { key });
+  await Promise.all(sent.map((key) => table.markSwept(key, Date.now() + NEXT_SWEEP_AFTER_MS)));
+  if (sent.length < keys.length) throw new Error(`SQS refused ${keys.length - sent.length} messages.`);
+}
+
+async function sweepShard(shard: number, sweep: Sweep): Promise<void> {
+  // One page is enough to hold an alarm on: failed rows come first, then those already swept.
+  for await (const page of table.open(shard, 'not due', sweep.now)) {
+    tally(page, sweep);
+    break;
+  }
+  // Latest first, so that a fresh event is not stuck behind a backlog.
+  for await (const page of table.open(shard, 'due', sweep.now)) {
+    const due = tally(page, sweep).filter(({ sweptAt }) => sweptAt === undefined || !sweep.backlogged);
+    for (const rows of chunk(due, MAX_MESSAGES_PER_SEND)) {
+      if (!sweep.hasTime()) return;
+      await requeue(rows.map(({ key }) => key)).catch((error) => sweep.errors.push(error));
+    }
+    if (!sweep.hasTime()) return;
+  }
+}
+
+export async function handler(_event: unknown, context: Context): Promise<void> {
+  const errors: unknown[] = [];
+  const backlog = await queue.backlog().catch((error) => {
+    logger.warn('backlog unknown', { cause: describeError(error) });
+    return 0;
+  });
+  const sweep: Sweep = {
+    now: Date.now(),
+    backlogged: backlog >= BACKLOG_THAT_STOPS_RESENDING,
+    stuck: new Set(),
+    failed: new Set(),
+    errors,
+    hasTime: () => context.getRemainingTimeInMillis() > RESERVE_MS,
+  };
+  await Promise.all(SHARDS.map((shard) => sweepShard(shard, sweep).catch((error) => errors.push(error))));
+
+  // A sweep that failed reports no zeros: they would clear an alarm, and their absence raises one.
+  if (errors.length === 0 || sweep.stuck.size > 0) {
+    metrics.emit({ stuckEvents: sweep.stuck.size, failedEvents: sweep.failed.size });
+  }
+  if (errors.length > 0) throw new Error(`${errors.length} steps of the sweep failed. ${describeError(errors[0])}`);
+}
