@@ -1,0 +1,56 @@
+import { type Duration, RemovalPolicy } from 'aws-cdk-lib';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import * as logs from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+import { builtFile } from '../package-files';
+import { acknowledge } from './validation';
+
+/** The folder of a handler that our build has bundled. */
+export function bundlePath(name: string): string {
+  return builtFile('handlers', name);
+}
+
+export interface LogSettings {
+  readonly retention: logs.RetentionDays;
+  readonly removalPolicy: RemovalPolicy;
+}
+
+export const DEFAULT_LOGS: LogSettings = {
+  retention: logs.RetentionDays.TWO_MONTHS,
+  removalPolicy: RemovalPolicy.RETAIN,
+};
+
+export interface BundledFunctionProps {
+  readonly description: string;
+  readonly code: lambda.Code;
+  readonly timeout: Duration;
+  readonly memorySize?: number;
+  readonly environment?: Record<string, string>;
+  readonly logs?: LogSettings;
+}
+
+/** A function whose role starts with nothing but the right to write its own log. */
+export function bundledFunction(parent: Construct, id: string, props: BundledFunctionProps): lambda.Function {
+  const { logs: logSettings = DEFAULT_LOGS, memorySize = 512, ...functionProps } = props;
+  const scope = new Construct(parent, id);
+  const logGroup = new logs.LogGroup(scope, 'Logs', logSettings);
+  const role = new iam.Role(scope, 'Role', { assumedBy: new iam.ServicePrincipal('lambda.amazonaws.com') });
+  logGroup.grantWrite(role);
+  const handler = new lambda.Function(scope, 'Function', {
+    ...functionProps,
+    runtime: lambda.Runtime.NODEJS_24_X,
+    architecture: lambda.Architecture.ARM_64,
+    handler: 'index.handler',
+    memorySize,
+    role,
+    logGroup,
+  });
+  acknowledge(handler, 'AwsSolutions-L1', 'Node 24 is the newest Node runtime known to be generally available.');
+  return handler;
+}
+
+/** Allows exactly these actions. CDK's own grants come in larger sets. */
+export function allow(grantee: iam.IGrantable, actions: string[], ...resourceArns: string[]): iam.Grant {
+  return iam.Grant.addToPrincipal({ grantee, actions, resourceArns });
+}

@@ -1,0 +1,70 @@
+import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
+import * as gateway from 'aws-cdk-lib/aws-apigatewayv2';
+import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
+import type * as lambda from 'aws-cdk-lib/aws-lambda';
+import * as logs from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+import type { LogSettings } from './bundled-function';
+import { acknowledge } from './validation';
+
+export const DEFAULT_PATH_PREFIX = '/webhooks/';
+
+// The query string is left out: some providers put a credential there.
+const ACCESS_LOG_FIELDS = {
+  requestId: '$context.requestId',
+  ip: '$context.identity.sourceIp',
+  route: '$context.routeKey',
+  status: '$context.status',
+  ms: '$context.responseLatency',
+  error: '$context.error.responseType',
+};
+
+export interface FrontDoorProps {
+  readonly name: string;
+  readonly verifier: lambda.IFunction;
+  readonly throttle: gateway.ThrottleSettings;
+  readonly logs: LogSettings;
+}
+
+/** The HTTP API, with every route leading to the verifier. */
+export class FrontDoor extends Construct {
+  readonly api: gateway.HttpApi;
+  readonly stage: gateway.HttpStage;
+  readonly accessLogs: logs.LogGroup;
+  private readonly integration: HttpLambdaIntegration;
+
+  constructor(scope: Construct, id: string, props: FrontDoorProps) {
+    super(scope, id);
+    this.api = new gateway.HttpApi(this, 'Api', { apiName: props.name, createDefaultStage: false });
+    this.accessLogs = new logs.LogGroup(this, 'AccessLogs', props.logs);
+    this.stage = new gateway.HttpStage(this, 'Stage', {
+      httpApi: this.api,
+      autoDeploy: true,
+      throttle: props.throttle,
+      accessLogSettings: {
+        destination: new gateway.LogGroupLogDestination(this.accessLogs),
+        format: AccessLogFormat.custom(JSON.stringify(ACCESS_LOG_FIELDS)),
+      },
+    });
+    // A stage variable must not name a secret before the verifier may read it.
+    this.stage.node.addDependency(props.verifier);
+    // One permission for the whole API: one for each route would fill the function's 20 KB policy.
+    this.integration = new HttpLambdaIntegration('Verifier', props.verifier, { scopePermissionToRoute: false });
+    // Made first, so that the shared integration's logical ID depends on no source. It also counts mistyped URLs.
+    this.addRoute(`${DEFAULT_PATH_PREFIX}{other+}`, gateway.HttpMethod.POST);
+  }
+
+  /** API Gateway refuses a second route for one path, so a route's ID follows its path and not its source. */
+  addRoute(path: string, method: gateway.HttpMethod): void {
+    const route = new gateway.HttpRoute(this, `${method} ${path.replaceAll('/', ':')}`, {
+      httpApi: this.api,
+      routeKey: gateway.HttpRouteKey.with(path, method),
+      integration: this.integration,
+    });
+    acknowledge(
+      route,
+      'AwsSolutions-APIG4',
+      "The verifier checks the provider's signature; an authorizer sees no body.",
+    );
+  }
+}

@@ -1,0 +1,28 @@
+import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import type * as events from 'aws-cdk-lib/aws-events';
+import type * as iam from 'aws-cdk-lib/aws-iam';
+import type * as s3 from 'aws-cdk-lib/aws-s3';
+import type * as sns from 'aws-cdk-lib/aws-sns';
+import type { IConstruct } from 'constructs';
+import type { WebhookSource } from './webhook-source';
+
+/** What a subscription needs of an inbox. */
+export interface IWebhookInbox extends IConstruct {
+  /** The name of the bus, and the `service` dimension of the inbox's metrics. */
+  readonly inboxName: string;
+  /** The bus on which events are published. */
+  readonly bus: events.IEventBus;
+  /** Holds the bodies that travel by reference. */
+  readonly bucket: s3.IBucket;
+  /** Where alarms are sent. */
+  readonly alarmTopic: sns.ITopic;
+  /** How long an event is kept. */
+  readonly retention: Duration;
+  /** What becomes of the resources that hold data when they leave their stack. */
+  readonly removalPolicy: RemovalPolicy;
+  /** The sources added so far. */
+  readonly sources: WebhookSource[];
+
+  /** Allows `s3:GetObject` on the bodies that `payloadRef` points to: those of the named sources, or all. */
+  grantReadPayloads(grantee: iam.IGrantable, sources?: string[]): iam.Grant;
+}

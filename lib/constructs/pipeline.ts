@@ -1,0 +1,113 @@
+import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
+import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
+import * as events from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import type * as s3 from 'aws-cdk-lib/aws-s3';
+import type * as sqs from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import {
+  INGEST_MAX_RECEIVES,
+  INGEST_VISIBILITY_SECONDS,
+  PROCESSOR_TIMEOUT_SECONDS,
+} from '../../lambda/inbox/ingest-policy';
+import { OPEN_INDEX } from '../../lambda/inbox/stored-event';
+import { Env } from '../../lambda/runtime/environment';
+import type { SourceSettings } from '../../lambda/verifier/settings';
+import { allow, bundledFunction, bundlePath, type LogSettings } from './bundled-function';
+import { feed, queueWithDeadLetters } from './queues';
+import { acknowledge } from './validation';
+import { VerifierCode } from './verifier-code';
+
+export interface PipelineProps {
+  readonly inboxName: string;
+  readonly table: dynamodb.ITable;
+  readonly bucket: s3.IBucket;
+  readonly bus: events.IEventBus;
+  readonly retention: Duration;
+  readonly removalPolicy: RemovalPolicy;
+  readonly logs: LogSettings;
+  readonly sources: () => SourceSettings[];
+}
+
+/** The ingest queue and the three functions that take an event from the API to the bus. */
+export class Pipeline extends Construct {
+  readonly queue: sqs.Queue;
+  readonly deadLetterQueue: sqs.Queue;
+  readonly verifier: lambda.Function;
+  readonly processor: lambda.Function;
+  readonly sweeper: lambda.Function;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: PipelineProps,
+  ) {
+    super(scope, id);
+    ({ queue: this.queue, deadLetterQueue: this.deadLetterQueue } = queueWithDeadLetters(this, {
+      visibilitySeconds: INGEST_VISIBILITY_SECONDS,
+      maxReceiveCount: INGEST_MAX_RECEIVES,
+      removalPolicy: props.removalPolicy,
+    }));
+    this.verifier = this.addVerifier();
+    this.processor = this.addProcessor();
+    this.sweeper = this.addSweeper();
+  }
+
+  private addVerifier(): lambda.Function {
+    const { table, bucket, retention, sources } = this.props;
+    const verifier = this.addFunction('Verifier', 'Checks and stores webhooks', new VerifierCode(sources), 10);
+    verifier.addEnvironment(Env.retentionSeconds, String(retention.toSeconds()));
+    verifier.addEnvironment(Env.bucket, bucket.bucketName);
+    verifier.addEnvironment(Env.ingestQueue, this.queue.queueUrl);
+    allow(verifier, ['dynamodb:PutItem'], table.tableArn);
+    allow(verifier, ['sqs:SendMessage'], this.queue.queueArn);
+    allow(verifier, ['s3:PutObject'], bucket.arnForObjects('*'));
+    acknowledge(
+      verifier.role ?? verifier,
+      'AwsSolutions-IAM5',
+      'The verifier writes bodies under names not yet known.',
+    );
+    return verifier;
+  }
+
+  private addProcessor(): lambda.Function {
+    const { table, bus } = this.props;
+    const code = lambda.Code.fromAsset(bundlePath('processor'));
+    const processor = this.addFunction('Processor', 'Publishes stored webhooks', code, PROCESSOR_TIMEOUT_SECONDS);
+    processor.addEnvironment(Env.bus, bus.eventBusName);
+    allow(processor, ['dynamodb:BatchGetItem', 'dynamodb:UpdateItem'], table.tableArn);
+    allow(processor, ['events:PutEvents'], bus.eventBusArn);
+    feed(this, this.queue, processor, { batchSize: 10, maxConcurrency: 10 });
+    return processor;
+  }
+
+  private addSweeper(): lambda.Function {
+    const { table } = this.props;
+    const code = lambda.Code.fromAsset(bundlePath('sweeper'));
+    const sweeper = this.addFunction('Sweeper', 'Queues webhooks that have stayed pending', code, 55);
+    sweeper.addEnvironment(Env.ingestQueue, this.queue.queueUrl);
+    allow(sweeper, ['dynamodb:Query'], `${table.tableArn}/index/${OPEN_INDEX.name}`);
+    allow(sweeper, ['dynamodb:UpdateItem'], table.tableArn);
+    allow(sweeper, ['sqs:SendMessage', 'sqs:GetQueueAttributes'], this.queue.queueArn);
+    // The next sweep is the retry. Sweeps that piled up would run together and send the same rows.
+    sweeper.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
+    new events.Rule(this, 'SweepSchedule', {
+      schedule: events.Schedule.rate(Duration.minutes(1)),
+      targets: [new LambdaFunction(sweeper, { retryAttempts: 0 })],
+    });
+    return sweeper;
+  }
+
+  private addFunction(id: string, description: string, code: lambda.Code, timeoutSeconds: number): lambda.Function {
+    const { inboxName, table, logs } = this.props;
+    const environment = { [Env.inboxName]: inboxName, [Env.table]: table.tableName };
+    return bundledFunction(this, id, {
+      description,
+      code,
+      timeout: Duration.seconds(timeoutSeconds),
+      environment,
+      logs,
+    });
+  }
+}

@@ -1,0 +1,90 @@
+import { Duration, type Size, Token } from 'aws-cdk-lib';
+import type { IConstruct } from 'constructs';
+import { secretVariable, type SourceSettings } from '../../lambda/verifier/settings';
+import { defineSource } from '../../lambda/verifier/source';
+import { DEFAULT_PATH_PREFIX } from './front-door';
+import { checkDuration, checkHeaderName, refuse } from './validation';
+import type { SourceHost, WebhookSourceOptions } from './webhook-source';
+
+/** As base64, with its headers, this just fits the 6 MiB that Lambda passes on. */
+const LARGEST_BODY_KIB = 4500;
+
+/** Each source has three of a stack's 200 outputs, and a share of its role's 10 KB of policies. */
+const MAX_SOURCES = 50;
+
+const LOOKS_LIKE_CREDENTIAL = /authorization|cookie|signature|hmac|secret|password|token|api-?key/;
+
+export function checkBodySize(where: IConstruct, size: Size): number {
+  const bytes = typeof size?.toBytes === 'function' && !size.isUnresolved() ? size.toBytes() : NaN;
+  return bytes >= 1 && bytes <= LARGEST_BODY_KIB * 1024
+    ? bytes
+    : refuse(where, 'maxBodySize', bytes ? `${bytes} bytes` : size, `Use a Size of at most ${LARGEST_BODY_KIB} KiB.`);
+}
+
+function checkPlace(where: IConstruct, name: string, given: string, { siblings }: SourceHost): string {
+  if (siblings.length >= MAX_SOURCES) {
+    refuse(
+      where,
+      'name',
+      name,
+      `An inbox takes ${MAX_SOURCES} sources. Put further ones in an inbox in another stack.`,
+    );
+  }
+  const namesake = siblings.find(({ sourceName }) => secretVariable(sourceName) === secretVariable(name));
+  if (namesake) refuse(where, 'name', name, `Choose one that differs more from ${namesake.sourceName}.`);
+
+  const path = given.startsWith('/') ? given : DEFAULT_PATH_PREFIX + given;
+  if (!/^(\/[\w-][\w.-]*)+$/.test(path)) {
+    refuse(where, 'path', given, 'Use letters, digits, dots, hyphens and underscores, with slashes between the parts.');
+  }
+  const neighbour = siblings.find((sibling) => sibling.path === path);
+  return neighbour ? refuse(where, 'path', path, `The source ${neighbour.sourceName} has it. Choose another.`) : path;
+}
+
+function checkAgainstProvider(where: IConstruct, options: WebhookSourceOptions, settings: SourceSettings): void {
+  const { scheme, toleranceSeconds, id, type } = defineSource({ ...settings, toleranceSeconds: undefined });
+  if (options.tolerance && toleranceSeconds === undefined) {
+    refuse(where, 'tolerance', options.tolerance, `Remove it: ${options.provider.name} signs no time.`);
+  }
+  const isCredential = (name: string): boolean => name === 'authorization' || scheme.credentialHeaders.includes(name);
+  const extra = settings.headers?.find((name) => isCredential(name) || LOOKS_LIKE_CREDENTIAL.test(name));
+  if (extra) refuse(where, 'headers', options.headers, `Remove ${extra}: credentials are never stored.`);
+
+  const fields = [...(typeof id === 'string' ? [] : id), ...type];
+  const exposed = fields.flatMap((field) => ('header' in field ? field.header : [])).find(isCredential);
+  if (exposed) refuse(where, 'the header for the ID or type', exposed, 'Choose another: credentials are never stored.');
+}
+
+/** Checks a source's options and turns them into what the verifier reads. */
+export function sourceSettings(
+  where: IConstruct,
+  name: string,
+  options: WebhookSourceOptions,
+  host: SourceHost,
+): SourceSettings {
+  const { provider, tolerance, secretField, id, maxBodySize } = options;
+  if (!provider?._settings) refuse(where, 'provider', provider, 'Use a factory such as Provider.stripe().');
+  if (id !== undefined && !id._rule) refuse(where, 'id', id, 'Use a factory such as EventId.hashOfBody().');
+  if (secretField !== undefined && !options.secret) {
+    refuse(where, 'secretField', secretField, 'Also pass the secret that has this field.');
+  }
+  const settings: SourceSettings = {
+    name,
+    path: checkPlace(where, name, options.path ?? name, host),
+    provider: provider._settings,
+    maxBytes: maxBodySize === undefined ? host.maxBytes : checkBodySize(where, maxBodySize),
+    secretField,
+    // Some libraries read zero as "do not check".
+    toleranceSeconds:
+      tolerance === undefined
+        ? undefined
+        : checkDuration(where, 'tolerance', tolerance, Duration.seconds(1), Duration.days(30)),
+    id: id?._rule,
+    headers: options.headers?.map((header) => checkHeaderName(where, 'an entry of headers', header)),
+  };
+  if (Token.isUnresolved(JSON.stringify(settings))) {
+    refuse(where, 'an option', 'a token', 'Use literal values: they are written into the verifier at synth.');
+  }
+  checkAgainstProvider(where, options, settings);
+  return settings;
+}

@@ -1,0 +1,213 @@
+import { CfnOutput, Duration, Names, RemovalPolicy, Size, Stack } from 'aws-cdk-lib';
+import type * as gateway from 'aws-cdk-lib/aws-apigatewayv2';
+import { TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
+import * as events from 'aws-cdk-lib/aws-events';
+import type * as iam from 'aws-cdk-lib/aws-iam';
+import type * as lambda from 'aws-cdk-lib/aws-lambda';
+import type * as logs from 'aws-cdk-lib/aws-logs';
+import type * as s3 from 'aws-cdk-lib/aws-s3';
+import type * as sns from 'aws-cdk-lib/aws-sns';
+import type * as sqs from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { MetricName } from '../../lambda/runtime/metric-names';
+import type { ManifestOutput } from '../manifest';
+import { addAlarm, addDeadLetterAlarm, alarmTopic, inboxMetric } from './alarms';
+import { allow, DEFAULT_LOGS } from './bundled-function';
+import { FrontDoor } from './front-door';
+import type { IWebhookInbox } from './inbox-base';
+import { Pipeline } from './pipeline';
+import { checkBodySize } from './source-settings';
+import { inboxTable, payloadBucket } from './storage';
+import { checkDuration, checkInteger, checkName, refuse } from './validation';
+import { type SourceHost, WebhookSource, type WebhookSourceOptions } from './webhook-source';
+import { WebhookSubscription, type WebhookSubscriptionOptions } from './webhook-subscription';
+
+/** Requests beyond these limits get 429, which a provider that never retries does not survive. */
+export interface Throttle {
+  /**
+   * Requests a second, for each source.
+   * @default 500
+   */
+  readonly rateLimit?: number;
+  /**
+   * Requests at once, for each source.
+   * @default 1000
+   */
+  readonly burstLimit?: number;
+}
+
+export interface WebhookInboxProps {
+  /**
+   * The name of the bus, and the `service` dimension of the metrics.
+   * @default - made from the stack's name and the construct's path
+   */
+  readonly inboxName?: string;
+  /**
+   * How long an event is kept, and so how long a repeat of it is recognised.
+   * @default Duration.days(35)
+   */
+  readonly retention?: Duration;
+  /**
+   * The largest body that is accepted, up to 4,500 KiB.
+   * @default Size.mebibytes(4)
+   */
+  readonly maxBodySize?: Size;
+  /** @default - 500 requests a second, in bursts of 1,000 */
+  readonly throttle?: Throttle;
+  /**
+   * What becomes of the tables, bucket, queues, secrets and logs when they leave the stack.
+   * @default RemovalPolicy.RETAIN
+   */
+  readonly removalPolicy?: RemovalPolicy;
+  /** @default RetentionDays.TWO_MONTHS */
+  readonly logRetention?: logs.RetentionDays;
+  /**
+   * Where alarms are sent. CloudWatch must be allowed to publish to it.
+   * @default - a new topic, to which you subscribe
+   */
+  readonly alarmTopic?: sns.ITopic;
+}
+
+/** Receives webhooks, proves who sent each one, stores it once and publishes it on an event bus. */
+export class WebhookInbox extends Construct implements IWebhookInbox {
+  readonly inboxName: string;
+  readonly retention: Duration;
+  readonly removalPolicy: RemovalPolicy;
+  readonly sources: WebhookSource[] = [];
+  readonly api: gateway.IHttpApi;
+  readonly table: dynamodb.ITable;
+  readonly bucket: s3.IBucket;
+  readonly ingestQueue: sqs.IQueue;
+  readonly deadLetterQueue: sqs.IQueue;
+  readonly bus: events.IEventBus;
+  readonly alarmTopic: sns.ITopic;
+  readonly verifier: lambda.IFunction;
+  readonly processor: lambda.IFunction;
+  readonly sweeper: lambda.IFunction;
+
+  private readonly sourceHost: SourceHost;
+  // Users' names get scopes of their own, so that none can collide with a part of the inbox.
+  private readonly sourceScope = new Construct(this, 'Source');
+  private readonly subscriptionScope = new Construct(this, 'Subscription');
+
+  constructor(scope: Construct, id: string, props: WebhookInboxProps = {}) {
+    super(scope, id);
+    const { retention = Duration.days(35), removalPolicy = RemovalPolicy.RETAIN, throttle = {} } = props;
+    const inboxName = this.chooseName(props.inboxName);
+    this.inboxName = inboxName;
+    this.retention = Duration.seconds(
+      checkDuration(this, 'retention', retention, Duration.days(1), Duration.days(3650)),
+    );
+    this.removalPolicy = removalPolicy;
+    const logs = { retention: props.logRetention ?? DEFAULT_LOGS.retention, removalPolicy };
+
+    this.table = inboxTable(this, removalPolicy);
+    this.bucket = payloadBucket(this, this.retention, removalPolicy);
+    this.bus = new events.EventBus(this, 'Bus', { eventBusName: inboxName });
+    const pipeline = new Pipeline(this, 'Ingest', {
+      table: this.table,
+      bucket: this.bucket,
+      bus: this.bus,
+      retention: this.retention,
+      sources: () => this.sources.map((source) => source._settings),
+      inboxName,
+      removalPolicy,
+      logs,
+    });
+    this.ingestQueue = pipeline.queue;
+    this.deadLetterQueue = pipeline.deadLetterQueue;
+    this.verifier = pipeline.verifier;
+    this.processor = pipeline.processor;
+    this.sweeper = pipeline.sweeper;
+
+    const frontDoor = new FrontDoor(this, 'Http', {
+      name: inboxName,
+      verifier: this.verifier,
+      throttle: {
+        rateLimit: checkInteger(this, 'throttle.rateLimit', throttle.rateLimit ?? 500, 1, 1_000_000),
+        burstLimit: checkInteger(this, 'throttle.burstLimit', throttle.burstLimit ?? 1000, 1, 1_000_000),
+      },
+      logs,
+    });
+    this.api = frontDoor.api;
+    const maxBytes = checkBodySize(this, props.maxBodySize ?? Size.mebibytes(4));
+    this.sourceHost = {
+      inboxName,
+      frontDoor,
+      verifier: this.verifier,
+      maxBytes,
+      removalPolicy,
+      siblings: this.sources,
+    };
+
+    this.alarmTopic = props.alarmTopic ?? alarmTopic(this);
+    this.addAlarms();
+    this.publishManifest();
+  }
+
+  /** Adds a URL for one provider account, with a secret of its own. */
+  addSource(name: string, options: WebhookSourceOptions): WebhookSource {
+    checkName(this, "the source's name", name);
+    if (this.sourceScope.node.tryFindChild(name))
+      refuse(this, "the source's name", name, 'It is taken. Choose another.');
+    const source = new WebhookSource(this.sourceScope, name, options, this.sourceHost);
+    this.sources.push(source);
+    return source;
+  }
+
+  /** Adds a subscription in the inbox's own stack. In another stack, make a `WebhookSubscription` there. */
+  addSubscription(id: string, options: WebhookSubscriptionOptions = {}): WebhookSubscription {
+    if (this.subscriptionScope.node.tryFindChild(id)) {
+      refuse(this, "the subscription's name", id, 'It is taken. Choose another.');
+    }
+    return new WebhookSubscription(this.subscriptionScope, id, { ...options, inbox: this });
+  }
+
+  grantReadPayloads(grantee: iam.IGrantable, sources?: string[]): iam.Grant {
+    const folders = sources?.map((name) => `${name}/*`) ?? ['*'];
+    return allow(grantee, ['s3:GetObject'], ...folders.map((folder) => this.bucket.arnForObjects(folder)));
+  }
+
+  private chooseName(given: string | undefined): string {
+    if (given === undefined) {
+      return Names.uniqueResourceName(this, { maxLength: 60, separator: '-', allowedSpecialCharacters: '-' });
+    }
+    return given === 'default'
+      ? refuse(this, 'inboxName', given, "Choose another: that is the account's own bus.")
+      : checkName(this, 'inboxName', given);
+  }
+
+  private addAlarms(): void {
+    const topic = this.alarmTopic;
+    const gauge = { statistic: 'Maximum', period: Duration.minutes(5) };
+    addDeadLetterAlarm(this, this.deadLetterQueue, topic, 'the ingest queue');
+    addAlarm(this, 'StuckEventsAlarm', {
+      metric: inboxMetric(this.inboxName, MetricName.stuckEvents, {}, gauge),
+      treatMissingData: TreatMissingData.BREACHING,
+      meaning: 'Stored events are not being published, or the sweeper is not running.',
+      topic,
+    });
+    addAlarm(this, 'FailedEventsAlarm', {
+      metric: inboxMetric(this.inboxName, MetricName.failedEvents, {}, gauge),
+      meaning: 'The bus has refused stored events for good.',
+      topic,
+    });
+  }
+
+  private publishManifest(): void {
+    const manifest: ManifestOutput = {
+      webhookInbox: {
+        id: this.node.id,
+        name: this.inboxName,
+        table: this.table.tableName,
+        queueUrl: this.ingestQueue.queueUrl,
+        deadLetterQueueUrl: this.deadLetterQueue.queueUrl,
+      },
+    };
+    new CfnOutput(this, 'Manifest', {
+      value: Stack.of(this).toJsonString(manifest),
+      description: 'Read by the webhook-inbox command',
+    });
+  }
+}

@@ -1,0 +1,120 @@
+import { CfnOutput, type Duration, type RemovalPolicy, type Size, Stack, Token } from 'aws-cdk-lib';
+import { HttpMethod } from 'aws-cdk-lib/aws-apigatewayv2';
+import type * as iam from 'aws-cdk-lib/aws-iam';
+import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
+import { Construct } from 'constructs';
+import { secretVariable, type SourceSettings } from '../../lambda/verifier/settings';
+import type { ManifestOutput } from '../manifest';
+import { allow } from './bundled-function';
+import type { EventId } from './event-fields';
+import type { FrontDoor } from './front-door';
+import type { Provider } from './provider';
+import { sourceSettings } from './source-settings';
+import { acknowledge } from './validation';
+
+export interface WebhookSourceOptions {
+  /** Who sends to this source. */
+  readonly provider: Provider;
+  /**
+   * Where the provider posts. A path with no leading slash lies under `/webhooks/`.
+   * @default - `/webhooks/<name>`
+   */
+  readonly path?: string;
+  /**
+   * Holds the signing secret, as a plain string or as `{"secrets":[{"value":"…","expiresAt":"…"}]}`.
+   * @default - a new secret with a random value
+   */
+  readonly secret?: secretsmanager.ISecret;
+  /**
+   * The field that holds the signing secret, where `secret` is a JSON object.
+   * @default - the whole secret
+   */
+  readonly secretField?: string;
+  /**
+   * How far a signed time may be from the time of arrival.
+   * @default - the provider's, usually 5 minutes
+   */
+  readonly tolerance?: Duration;
+  /**
+   * What identifies an event.
+   * @default - the provider's rule
+   */
+  readonly id?: EventId;
+  /**
+   * Headers to store and pass to subscribers, beyond the provider's list. Credentials are refused.
+   * @default - none
+   */
+  readonly headers?: string[];
+  /**
+   * The largest body that is accepted.
+   * @default - the inbox's `maxBodySize`
+   */
+  readonly maxBodySize?: Size;
+}
+
+/** @internal */
+export interface SourceHost {
+  readonly inboxName: string;
+  readonly frontDoor: FrontDoor;
+  readonly verifier: iam.IGrantable;
+  readonly maxBytes: number;
+  readonly removalPolicy: RemovalPolicy;
+  readonly siblings: readonly WebhookSource[];
+}
+
+/** One URL with its secret. Made by `WebhookInbox.addSource`. */
+export class WebhookSource extends Construct {
+  readonly sourceName: string;
+  readonly provider: Provider;
+  /** The path on the API, with its leading slash. */
+  readonly path: string;
+  /** The URL to give to the provider. */
+  readonly url: string;
+  readonly secret: secretsmanager.ISecret;
+
+  /** @internal */
+  readonly _settings: SourceSettings;
+
+  /** @internal */
+  constructor(scope: Construct, name: string, options: WebhookSourceOptions, host: SourceHost) {
+    super(scope, name);
+    const settings = sourceSettings(this, name, options, host);
+    this.sourceName = name;
+    this.provider = options.provider;
+    this.path = settings.path;
+    this.url = host.frontDoor.api.apiEndpoint + this.path;
+    this.secret = options.secret ?? this.generateSecret(host.removalPolicy);
+
+    const { secretFullArn, secretArn, secretName, env, encryptionKey } = this.secret;
+    // Secrets Manager misreads a partial ARN whose name ends in a hyphen and six characters.
+    const secretId = secretFullArn ?? (env.account === Stack.of(this).account ? secretName : secretArn);
+    allow(host.verifier, ['secretsmanager:GetSecretValue'], secretFullArn ?? `${secretArn}-??????`);
+    encryptionKey?.grantDecrypt(host.verifier);
+
+    // An ARN that exists only after the deploy cannot go into the verifier's asset.
+    const knownAtSynth = !Token.isUnresolved(secretId);
+    if (!knownAtSynth) host.frontDoor.stage.addStageVariable(secretVariable(name), secretId);
+    this._settings = knownAtSynth ? { ...settings, secretId } : settings;
+    host.frontDoor.addRoute(this.path, HttpMethod.POST);
+
+    const manifest: ManifestOutput = { webhookSource: { ...settings, inbox: host.inboxName, url: this.url, secretId } };
+    new CfnOutput(this, 'Url', { value: this.url, description: `Where ${name} posts its webhooks` });
+    new CfnOutput(this, 'SecretName', { value: secretName, description: `Holds the signing secret of ${name}` });
+    new CfnOutput(this, 'Manifest', {
+      value: Stack.of(this).toJsonString(manifest),
+      description: 'Read by the webhook-inbox command',
+    });
+  }
+
+  private generateSecret(removalPolicy: RemovalPolicy): secretsmanager.Secret {
+    const secret = new secretsmanager.Secret(this, 'Secret', {
+      description: `Signing secret of the webhook source ${this.sourceName}`,
+      // Never change these: CloudFormation would generate a new value over the user's.
+      // The result is valid both as text and as base64.
+      generateSecretString: { passwordLength: 52, excludePunctuation: true, excludeUppercase: true },
+      removalPolicy,
+    });
+    acknowledge(secret, 'AwsSolutions-SMG4', 'The provider holds the same value, so it cannot rotate on a schedule.');
+    return secret;
+  }
+}

@@ -1,0 +1,219 @@
+import { Duration, Lazy, type RemovalPolicy, Stack } from 'aws-cdk-lib';
+import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
+import * as events from 'aws-cdk-lib/aws-events';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import type * as lambda from 'aws-cdk-lib/aws-lambda';
+import type * as sqs from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { SETTINGS_PREFIX, type SubscriptionSettings } from '../../lambda/subscriber/settings';
+import type { RuleManifest } from '../manifest';
+import { addDeadLetterAlarm } from './alarms';
+import { allow } from './bundled-function';
+import type { IWebhookInbox } from './inbox-base';
+import { feed, queueWithDeadLetters } from './queues';
+import { type RetryPolicy, retrySettings } from './retry-policy';
+import { keyedTable, outlivingRows } from './storage';
+import { subscriptionPattern, type WebhookFilter } from './subscription-pattern';
+import { acknowledge, checkDuration, checkInteger, checkName, refuse } from './validation';
+
+export interface WebhookSubscriptionOptions extends WebhookFilter {
+  /**
+   * The name in commands, logs and metrics. It must be unique in the inbox.
+   * @default - the construct's ID
+   */
+  readonly subscriptionName?: string;
+  /**
+   * The function to run for each event, usually made with `subscriber()`.
+   * @default - none: consume `queue` yourself
+   */
+  readonly handler?: lambda.Function;
+  /**
+   * Whether the consumer is built on the subscriber kit. If not, commands report its events as `untracked`.
+   * @default - true with a `handler`, false without
+   */
+  readonly usesKit?: boolean;
+  /**
+   * How many events one invocation gets. A hang or crash fails them all.
+   * @default 1
+   */
+  readonly batchSize?: number;
+  /**
+   * How many invocations may run at once, from 2 to 1,000.
+   * @default 5
+   */
+  readonly maxConcurrency?: number;
+  /**
+   * How a failed event is tried again.
+   * @default - 30 attempts over about five hours
+   */
+  readonly retry?: RetryPolicy;
+  /**
+   * What becomes of the queues and the receipts when they leave the stack.
+   * @default - the inbox's
+   */
+  readonly removalPolicy?: RemovalPolicy;
+}
+
+export interface WebhookSubscriptionProps extends WebhookSubscriptionOptions {
+  /** The inbox to subscribe to. */
+  readonly inbox: IWebhookInbox;
+}
+
+const LAMBDA_DEFAULT_TIMEOUT = Duration.seconds(3);
+const MIN_VISIBILITY_SECONDS = 30;
+
+/** A rule, a queue, a dead-letter queue and a receipts table that bring an inbox's events to one consumer. */
+export class WebhookSubscription extends Construct {
+  readonly subscriptionName: string;
+  readonly inbox: IWebhookInbox;
+  readonly rule: events.Rule;
+  readonly queue: sqs.IQueue;
+  /** Takes what the rule could not deliver and what the consumer could not handle. */
+  readonly deadLetterQueue: sqs.IQueue;
+  readonly receipts: dynamodb.ITable;
+
+  private readonly filter: WebhookFilter;
+
+  constructor(scope: Construct, id: string, props: WebhookSubscriptionProps) {
+    super(scope, id);
+    const { inbox, handler } = props;
+    if (!inbox?.bus) refuse(this, 'inbox', inbox, 'Pass a WebhookInbox.');
+    this.subscriptionName = checkName(this, 'subscriptionName', props.subscriptionName ?? id);
+    this.inbox = inbox;
+    this.filter = props;
+
+    const removalPolicy = props.removalPolicy ?? inbox.removalPolicy;
+    const retry = retrySettings(this, props.retry ?? {});
+    const timeout = handler?.timeout ?? LAMBDA_DEFAULT_TIMEOUT;
+    const timeoutSeconds = checkDuration(
+      this,
+      "the handler's timeout",
+      timeout,
+      Duration.seconds(1),
+      Duration.minutes(15),
+    );
+    const visibilitySeconds = Math.max(6 * timeoutSeconds, MIN_VISIBILITY_SECONDS);
+    const queues = queueWithDeadLetters(this, { visibilitySeconds, maxReceiveCount: retry.maxAttempts, removalPolicy });
+    this.queue = queues.queue;
+    this.deadLetterQueue = queues.deadLetterQueue;
+    this.receipts = keyedTable(this, 'Receipts', removalPolicy);
+    this.rule = this.routeToQueue(props.usesKit ?? handler !== undefined);
+
+    if (handler) {
+      this.connect(handler, props, {
+        name: this.subscriptionName,
+        inbox: inbox.inboxName,
+        queueUrl: this.queue.queueUrl,
+        receipts: this.receipts.tableName,
+        receiptSeconds: outlivingRows(inbox.retention).toSeconds(),
+        visibilitySeconds,
+        retry,
+      });
+    }
+    addDeadLetterAlarm(this, this.deadLetterQueue, inbox.alarmTopic, this.subscriptionName);
+    this.node.addValidation({ validate: () => [...this.unknownSources(), ...this.namesakes()] });
+  }
+
+  private routeToQueue(tracked: boolean): events.Rule {
+    const manifest: RuleManifest = {
+      webhookSubscription: this.subscriptionName,
+      receipts: this.receipts.tableName,
+      tracked,
+    };
+    const target = { arn: this.queue.queueArn, deadLetterConfig: { arn: this.deadLetterQueue.queueArn } };
+    const rule = new events.Rule(this, 'Rule', {
+      eventBus: this.inbox.bus,
+      eventPattern: subscriptionPattern(this, this.filter),
+      description: Stack.of(this).toJsonString(manifest),
+      targets: [{ bind: () => target }],
+    });
+    // Only this rule may send: any other sender could pass off an event as verified.
+    for (const queue of [this.queue, this.deadLetterQueue]) {
+      queue.addToResourcePolicy(
+        new iam.PolicyStatement({
+          principals: [new iam.ServicePrincipal('events.amazonaws.com')],
+          actions: ['sqs:SendMessage'],
+          resources: [queue.queueArn],
+          conditions: { ArnEquals: { 'aws:SourceArn': rule.ruleArn } },
+        }),
+      );
+    }
+    return rule;
+  }
+
+  private connect(handler: lambda.Function, props: WebhookSubscriptionProps, settings: SubscriptionSettings): void {
+    if (typeof handler.addEnvironment !== 'function') {
+      refuse(this, 'handler', handler.node?.path, 'Pass a function that this app defines: it needs a variable set.');
+    }
+    const variable = SETTINGS_PREFIX + this.node.addr.slice(-8).toUpperCase();
+    handler.addEnvironment(variable, Stack.of(this).toJsonString(settings));
+    allow(handler, ['dynamodb:GetItem', 'dynamodb:UpdateItem'], this.receipts.tableArn);
+    allow(handler, ['sqs:ChangeMessageVisibility'], this.queue.queueArn);
+    this.grantOwnPayloads(handler);
+    feed(this, this.queue, handler, {
+      batchSize: checkInteger(this, 'batchSize', props.batchSize ?? 1, 1, 10),
+      maxConcurrency: checkInteger(this, 'maxConcurrency', props.maxConcurrency ?? 5, 2, 1000),
+    });
+  }
+
+  private grantOwnPayloads(grantee: iam.IGrantable): void {
+    const { sources, providers } = this.filter;
+    if (!providers) {
+      this.inbox.grantReadPayloads(grantee, sources);
+      return;
+    }
+    // Sources may still be added, so the list is made at synth.
+    const folders = (): string[] => this.matchingSources().map((name) => this.inbox.bucket.arnForObjects(`${name}/*`));
+    new iam.Policy(this, 'ReadPayloads', {
+      roles: [grantee.grantPrincipal as iam.IRole],
+      statements: [new iam.PolicyStatement({ actions: ['s3:GetObject'], resources: Lazy.list({ produce: folders }) })],
+    });
+    acknowledge(this, 'AwsSolutions-IAM5', 'Bodies are named by their hash, so access is granted by folder.');
+  }
+
+  private matchingSources(): string[] {
+    const { sources, providers } = this.filter;
+    return this.inbox.sources
+      .filter(
+        ({ sourceName, provider }) =>
+          (sources?.includes(sourceName) ?? true) && (providers?.includes(provider.name) ?? true),
+      )
+      .map(({ sourceName }) => sourceName);
+  }
+
+  private unknownSources(): string[] {
+    const { sources = [], providers = [] } = this.filter;
+    const unknown = (prop: string, wanted: string[], known: string[]): string[] =>
+      wanted
+        .filter((name) => !known.includes(name))
+        .map(
+          (name) => `${prop} has "${name}", which the inbox lacks. Use ${[...new Set(known)].join(', ')}, or add it.`,
+        );
+    const errors = [
+      ...unknown(
+        'sources',
+        sources,
+        this.inbox.sources.map(({ sourceName }) => sourceName),
+      ),
+      ...unknown(
+        'providers',
+        providers,
+        this.inbox.sources.map(({ provider }) => provider.name),
+      ),
+    ];
+    if (errors.length === 0 && providers.length > 0 && this.matchingSources().length === 0) {
+      return [
+        `sources is ${JSON.stringify(sources)}, but none of them has one of the providers. Remove either filter.`,
+      ];
+    }
+    return errors;
+  }
+
+  private namesakes(): string[] {
+    return this.node.root.node
+      .findAll()
+      .filter((other) => other instanceof WebhookSubscription && other !== this && other.inbox === this.inbox)
+      .filter((other) => (other as WebhookSubscription).subscriptionName === this.subscriptionName)
+      .map((other) => `subscriptionName is "${this.subscriptionName}", as in ${other.node.path}. Rename one of them.`);
+  }
+}

@@ -1,0 +1,20 @@
+export { EventId, EventType } from './constructs/event-fields';
+export {
+  HmacAlgorithm,
+  type HmacProviderProps,
+  SecretEncoding,
+  SignatureEncoding,
+  type SignedTimestamp,
+  TimestampFormat,
+} from './constructs/hmac-provider';
+export { type IWebhookInbox } from './constructs/inbox-base';
+export { Provider } from './constructs/provider';
+export { type RetryPolicy } from './constructs/retry-policy';
+export { type WebhookFilter } from './constructs/subscription-pattern';
+export { type Throttle, WebhookInbox, type WebhookInboxProps } from './constructs/webhook-inbox';
+export { WebhookSource, type WebhookSourceOptions } from './constructs/webhook-source';
+export {
+  WebhookSubscription,
+  type WebhookSubscriptionOptions,
+  type WebhookSubscriptionProps,
+} from './constructs/webhook-subscription';

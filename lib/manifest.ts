@@ -1,0 +1,32 @@
+// What a deployed stack says about itself, so that the command line needs nothing but the stack's name.
+import type { SourceSettings } from '../lambda/verifier/settings';
+
+export interface InboxManifest {
+  /** The construct's ID. */
+  readonly id: string;
+  /** Also the name of its bus. */
+  readonly name: string;
+  readonly table: string;
+  readonly queueUrl: string;
+  readonly deadLetterQueueUrl: string;
+}
+
+export interface SourceManifest extends SourceSettings {
+  readonly inbox: string;
+  readonly url: string;
+  readonly secretId: string;
+}
+
+/** The JSON value of a stack output. */
+export interface ManifestOutput {
+  readonly webhookInbox?: InboxManifest;
+  readonly webhookSource?: SourceManifest;
+}
+
+/** The JSON description of a subscription's rule. Rules are found from the bus, whichever stack made them. */
+export interface RuleManifest {
+  readonly webhookSubscription: string;
+  readonly receipts: string;
+  /** False where the consumer is not known to write receipts. */
+  readonly tracked: boolean;
+}
