@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { findInboxes, type Inbox } from '../ops/inbox';
+import { announceLocalRun, isRunning, prepareRunFolder } from '../ops/local-run-file';
+import { printLine, Table } from '../ops/terminal';
+import { UserError } from '../ops/user-error';
+import { listenForApi, LocalCloud } from './local-cloud';
+import { setLocalSecrets } from './local-secrets';
+import { narrateLog, narrateMail } from './narrator';
+import { synthesize } from './synth';
+
+export interface DevOptions {
+  readonly app?: string;
+  readonly port: number;
+  readonly context?: Record<string, string>;
+}
+
+/** Types that have nothing to do in a local run, so that nobody will miss them. */
+const INERT = /^AWS::(CDK::Metadata|Logs::LogGroup|S3::BucketPolicy|SNS::TopicPolicy)$/;
+
+function printLeftOut(cloud: LocalCloud): void {
+  const counts = new Map<string, number>();
+  for (const { type } of cloud.deployment.leftOut())
+    if (!INERT.test(type)) counts.set(type, (counts.get(type) ?? 0) + 1);
+  const types = [...counts].map(([type, count]) => (count > 1 ? `${type} (${count})` : type));
+  printLine(`Not run locally: ${['throttling', 'expiry', ...types].join(', ')}.`);
+  for (const part of cloud.partsLeftOut) printLine(`Left out: ${part}.`);
+}
+
+function printWelcome(cloud: LocalCloud, inboxes: readonly Inbox[]): void {
+  const secrets = setLocalSecrets(
+    cloud.secrets,
+    inboxes.flatMap(({ sources }) => sources),
+    process.env,
+  );
+  printLine();
+  new Table(['SOURCE', 'URL', 'SECRET'], '  ').print(
+    [...secrets].map(([{ name, url }, secret]) => [name, url, secret]),
+  );
+  printLine();
+  printLine('State is in memory, and is gone when this stops. Mail is shown here and never sent.');
+  printLeftOut(cloud);
+
+  const inbox = inboxes.find(({ sources }) => sources.length > 0);
+  if (!inbox) return;
+  const choice = inboxes.length > 1 ? ` --inbox ${inbox.manifest.name}` : '';
+  printLine();
+  printLine('To send a signed event, paste this into another terminal in this folder:');
+  printLine(`  npx webhook-inbox send ${inbox.sources[0]?.name} --local${choice}`);
+  printLine();
+}
+
+/** Each run has its own assembly, named by its process. Those of runs that were killed are cleared here. */
+function freshAssemblyDir(projectDir: string): string {
+  const folder = prepareRunFolder(projectDir);
+  for (const name of readdirSync(folder)) {
+    const [, pid] = /^assembly-(\d+)$/.exec(name) ?? [];
+    if (pid && !isRunning(Number(pid))) rmSync(join(folder, name), { recursive: true, force: true });
+  }
+  return join(folder, `assembly-${process.pid}`);
+}
+
+/** Runs the CDK app of the current folder until Ctrl-C. */
+export async function dev({ app, port, context }: DevOptions): Promise<void> {
+  const projectDir = process.cwd();
+  const stop = new AbortController();
+  const stopped = once(stop.signal, 'abort');
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
+
+  // Bound first, so that a taken port is reported before the slow part.
+  const apiServer = await listenForApi(port);
+  const assemblyDir = freshAssemblyDir(projectDir);
+  let cloud: LocalCloud | undefined;
+  try {
+    printLine('Synthesizing...');
+    await synthesize({ projectDir, outDir: assemblyDir, app, context, signal: stop.signal });
+    cloud = await LocalCloud.start({ assemblyDir, apiServer, onLog: narrateLog, onMail: narrateMail });
+    const access = cloud.clientSettings();
+    const inboxes = await findInboxes(access);
+    if (inboxes.length === 0) throw new UserError('The app has no WebhookInbox.');
+    printWelcome(cloud, inboxes);
+
+    const withdraw = announceLocalRun(projectDir, { pid: process.pid, ...access });
+    printLine(`Listening on ${apiServer.url}`);
+    await stopped;
+    withdraw();
+  } catch (error) {
+    if (!stop.signal.aborted) throw error;
+  } finally {
+    await (cloud ?? apiServer).close();
+    rmSync(assemblyDir, { recursive: true, force: true });
+  }
+  printLine('Stopped.');
+}

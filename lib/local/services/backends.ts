@@ -1,0 +1,60 @@
+// The packages that stand in for AWS services. Left to themselves, both would listen on every interface.
+import { once } from 'node:events';
+import { Agent, type IncomingMessage, request, type Server } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import dynalite from 'dynalite';
+import { REGION } from '../account';
+import type { AwsReply, HttpRequest } from '../aws-call';
+import { closeServer, listenOnLoopback } from '../loopback-server';
+
+export interface Backend {
+  send(request: HttpRequest): Promise<Required<AwsReply<Buffer>>>;
+  close(): Promise<void>;
+}
+
+async function onLoopback(server: Server, shutDown?: () => Promise<unknown>): Promise<Backend> {
+  const origin = await listenOnLoopback(server, 0);
+  const agent = new Agent({ keepAlive: true });
+  return {
+    async send({ method, url, headers, body }) {
+      const sent = request(origin + url, { method, headers, agent }).end(body);
+      const [response] = (await once(sent, 'response')) as [IncomingMessage];
+      const replyHeaders = response.headers as Record<string, string>;
+      return { status: response.statusCode ?? 500, headers: replyHeaders, body: await buffer(response) };
+    },
+    async close() {
+      agent.destroy();
+      await shutDown?.();
+      await closeServer(server);
+    },
+  };
+}
+
+export function startDynalite(): Promise<Backend> {
+  return onLoopback(dynalite({ createTableMs: 0 }));
+}
+
+export async function startFauxqs(): Promise<Backend> {
+  const { buildApp } = await import('fauxqs');
+  const app = buildApp({ logger: false, defaultRegion: REGION });
+  await app.ready();
+  return onLoopback(app.server, () => app.close());
+}
+
+/** A call in the JSON protocol of DynamoDB and SQS. */
+export async function sendJson<Output>(
+  backend: Backend,
+  target: string,
+  input: object,
+  headers: Record<string, string> = {},
+): Promise<Required<AwsReply<Output>>> {
+  const reply = await backend.send({
+    method: 'POST',
+    url: '/',
+    headers: { ...headers, 'content-type': 'application/x-amz-json-1.0', 'x-amz-target': target },
+    body: Buffer.from(JSON.stringify(input)),
+  });
+  const amazonHeaders = Object.entries(reply.headers).filter(([name]) => name.startsWith('x-amzn-'));
+  const body = JSON.parse(reply.body.toString() || '{}') as Output;
+  return { status: reply.status, headers: Object.fromEntries(amazonHeaders), body };
+}

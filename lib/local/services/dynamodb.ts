@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../ops/user-error';
+import { arnOf, REGION } from '../account';
+import { type AwsCall, type AwsReply, type LocalService, type Need, unsupported } from '../aws-call';
+import type { Deployment, Resource } from '../deployment';
+import { type Backend, sendJson } from './backends';
+
+interface Input {
+  readonly TableName?: string;
+  readonly IndexName?: string;
+  readonly RequestItems?: object;
+}
+
+type TableProperties = Record<'GlobalSecondaryIndexes' | 'LocalSecondaryIndexes', object[] | undefined>;
+
+/** dynalite wants the parts of a signature, but does not check it. */
+const SIGNATURE_HEADERS = {
+  authorization: `AWS4-HMAC-SHA256 Credential=local/20260101/${REGION}/dynamodb/aws4_request, SignedHeaders=host, Signature=0`,
+  'x-amz-date': '20260101T000000Z',
+};
+
+/** DynamoDB, by way of dynalite. It has no transactions, streams or TTL. */
+export class LocalDynamoDb implements LocalService {
+  static async start(deployment: Deployment, backend: Backend): Promise<LocalDynamoDb> {
+    const service = new LocalDynamoDb(backend);
+    const tables = deployment.ofType<TableProperties>('AWS::DynamoDB::Table', 'AWS::DynamoDB::GlobalTable');
+    await Promise.all(tables.map((table) => service.create(table)));
+    return service;
+  }
+
+  private constructor(private readonly backend: Backend) {}
+
+  needs({ operation, input }: AwsCall<Input>): Need[] {
+    const tables = input.RequestItems ? Object.keys(input.RequestItems) : [input.TableName ?? '*'];
+    const index = input.IndexName ? `/index/${input.IndexName}` : '';
+    return tables.map((table) => ({
+      action: `dynamodb:${operation}`,
+      resources: [arnOf('dynamodb', `table/${table}${index}`)],
+    }));
+  }
+
+  async handle(call: AwsCall<Input>): Promise<AwsReply> {
+    return /Transact|Statement/.test(call.operation) ? unsupported(call) : this.send(call.operation, call.input);
+  }
+
+  private async create({ name, path, properties }: Resource<TableProperties>): Promise<void> {
+    const { status, body } = await this.send('CreateTable', {
+      ...properties,
+      TableName: name,
+      BillingMode: 'PAY_PER_REQUEST',
+      ProvisionedThroughput: undefined,
+      GlobalSecondaryIndexes: properties.GlobalSecondaryIndexes?.map((index) => ({
+        ...index,
+        ProvisionedThroughput: undefined,
+      })),
+    });
+    if (status !== 200) throw new UserError(`The table ${path} could not be created: ${JSON.stringify(body)}`);
+    const describe = (): Promise<AwsReply> => this.send('DescribeTable', { TableName: name });
+    while (((await describe()).body as { Table: { TableStatus: string } }).Table.TableStatus !== 'ACTIVE')
+      await sleep(2);
+  }
+
+  private send(operation: string, input: object): Promise<AwsReply> {
+    return sendJson(this.backend, `DynamoDB_20120810.${operation}`, input, SIGNATURE_HEADERS);
+  }
+}

@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { type BusEntry, toMessage } from '../../../lambda/inbox/envelope';
+import { ACCOUNT, arnOf, REGION } from '../account';
+import { type AwsCall, awsError, type AwsReply, type LocalService, type Need, ok, unsupported } from '../aws-call';
+import type { Deployment } from '../deployment';
+import { nameIn } from '../physical-ids';
+import type { Rule } from '../rule';
+
+type Entry = Partial<BusEntry> & { readonly EventBusName?: string };
+type Call = AwsCall<{ Entries?: Entry[]; EventBusName?: string; Rule?: string; NextToken?: string; Limit?: number }>;
+
+const MAX_REQUEST_BYTES = 1_000_000;
+const MAX_DEPTH = 1000;
+const RULES_PER_PAGE = 100;
+
+const busOf = ({ EventBusName = 'default' }: { EventBusName?: string }): string => nameIn(EventBusName);
+
+function requestFault(entries: Entry[]): string | undefined {
+  if (entries.length < 1 || entries.length > 10) return 'Entries must have between 1 and 10 members.';
+  const bytes = entries.reduce(
+    (sum, entry) => sum + Buffer.byteLength(`${entry.Source}${entry.DetailType}${entry.Detail}`),
+    0,
+  );
+  if (bytes >= MAX_REQUEST_BYTES) return 'Total size of the entries in the request is over the limit.';
+  const tooLong = ({ Source = '', DetailType = '' }: Entry): boolean => Source.length > 256 || DetailType.length > 128;
+  return entries.some(tooLong) ? 'Source or DetailType is too long.' : undefined;
+}
+
+/** Written apart from the verifier's own check, which it is there to test. */
+function isAcceptedDetail(detail: string): boolean {
+  try {
+    JSON.parse(detail);
+  } catch {
+    return false;
+  }
+  const outline = detail.replace(/\\./g, '').replace(/"[^"]*"/g, '""');
+  let depth = 0;
+  for (const [token] of outline.matchAll(/[{}[\]]|-?\d[\d.e+-]*/gi)) {
+    if ('{['.includes(token)) depth++;
+    else if ('}]'.includes(token)) depth--;
+    else if (
+      /^-?\d+$/.test(token) ? BigInt.asIntN(64, BigInt(token)) !== BigInt(token) : !Number.isFinite(Number(token))
+    )
+      return false;
+    if (depth > MAX_DEPTH) return false;
+  }
+  return outline.trimStart().startsWith('{');
+}
+
+/** EventBridge's buses. An event has reached its targets' queues by the time PutEvents answers. */
+export class LocalEventBus implements LocalService {
+  constructor(
+    deployment: Deployment,
+    private readonly rules: readonly Rule[],
+  ) {
+    deployment.ofType('AWS::Events::EventBus');
+  }
+
+  needs({ operation, input }: Call): Need[] {
+    const action = `events:${operation}`;
+    if (input.Entries)
+      return input.Entries.map((entry) => ({ action, resources: [arnOf('events', `event-bus/${busOf(entry)}`)] }));
+    return [{ action, resources: [input.Rule ? arnOf('events', `rule/${busOf(input)}/${input.Rule}`) : '*'] }];
+  }
+
+  async handle(call: Call): Promise<AwsReply> {
+    const { input } = call;
+    const rules = this.rules.filter(({ bus }) => bus === busOf(input));
+    switch (call.operation) {
+      case 'PutEvents': {
+        const fault = requestFault(input.Entries ?? []);
+        if (fault) return awsError(call, 400, 'ValidationException', fault);
+        const Entries = await Promise.all((input.Entries ?? []).map((entry) => this.put(entry)));
+        return ok({ FailedEntryCount: Entries.filter((entry) => 'ErrorCode' in entry).length, Entries });
+      }
+      case 'ListRules': {
+        const start = Number(input.NextToken ?? 0);
+        const end = start + (input.Limit ?? RULES_PER_PAGE);
+        const Rules = rules.slice(start, end).map((rule) => rule.describe());
+        return ok({ Rules, NextToken: end < rules.length ? String(end) : undefined });
+      }
+      case 'ListTargetsByRule': {
+        const rule = rules.find(({ name }) => name === input.Rule);
+        return rule ? ok({ Targets: rule.targets }) : awsError(call, 400, 'ResourceNotFoundException', 'No such rule.');
+      }
+      default:
+        return unsupported(call);
+    }
+  }
+
+  /** As on AWS, an event for a bus that does not exist is accepted and dropped. */
+  private async put(entry: Entry): Promise<object> {
+    const { Source, DetailType, Detail } = entry;
+    if (!Source || !DetailType || !Detail) {
+      return { ErrorCode: 'InvalidArgument', ErrorMessage: 'Source, DetailType and Detail are required.' };
+    }
+    if (!isAcceptedDetail(Detail)) return { ErrorCode: 'MalformedDetail', ErrorMessage: 'Detail is malformed.' };
+    const id = randomUUID();
+    const outer = { version: '0', id, account: ACCOUNT, time: new Date().toISOString(), region: REGION, resources: [] };
+    const message = toMessage({ Source, DetailType, Detail }, outer);
+    const event: unknown = JSON.parse(message);
+    const matching = this.rules.filter((rule) => rule.bus === busOf(entry) && rule.matches(event));
+    await Promise.all(matching.map((rule) => rule.deliver(message)));
+    return { EventId: id };
+  }
+}

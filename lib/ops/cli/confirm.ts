@@ -1,0 +1,17 @@
+import { createInterface } from 'node:readline/promises';
+import { printable } from '../terminal';
+import { UserError } from '../user-error';
+
+export interface Confirmable {
+  readonly yes?: boolean;
+}
+
+/** Says what is about to happen and throws unless the user agrees. */
+export async function confirm(plan: string, { yes }: Confirmable): Promise<void> {
+  if (yes) return;
+  if (!process.stdin.isTTY) throw new UserError(`${plan} Add --yes to go ahead.`);
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await prompt.question(`${printable(plan)} Go ahead? [y/N] `).catch(() => '');
+  prompt.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was done.');
+}

@@ -1,0 +1,45 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import type { Inbox } from '../inbox';
+import { sendTestEvent } from '../send';
+import { printJson, printLine } from '../terminal';
+import type { TestEvent } from '../test-event';
+import { UserError } from '../user-error';
+import { confirm, type Confirmable } from './confirm';
+import { type GlobalOptions, onInbox } from './target';
+
+function readInput(file: string): Promise<Buffer> {
+  return (file === '-' ? buffer(process.stdin) : readFile(file)).catch((error: Error) => {
+    throw new UserError(`${file} cannot be read: ${error.message}.`);
+  });
+}
+
+type Options = TestEvent & Confirmable & GlobalOptions;
+
+async function send(inbox: Inbox, options: Options, source: string, file?: string): Promise<void> {
+  const body = file === undefined ? undefined : await readInput(file);
+  if (!options.local) {
+    await confirm(
+      `This sends an event to ${source} in ${inbox.stack}. Subscribers cannot tell it from a real one.`,
+      options,
+    );
+  }
+  const result = await sendTestEvent(inbox, source, { ...options, body });
+  if (options.json) printJson(result);
+  else printLine([result.httpStatus, result.status, result.key, result.error].filter(Boolean).join(' '));
+  if (result.httpStatus >= 300) process.exitCode = 1;
+}
+
+export function addSendCommand(program: Command): void {
+  program
+    .command('send')
+    .description('sign a test event and post it to a source')
+    .argument('<source>', "the source's name")
+    .argument('[file]', 'the body, or - for standard input; a sample event by default')
+    .option('--type <type>', "set the event's type")
+    .option('--id <id>', "set the event's ID")
+    .option('--raw', 'send a file that is neither JSON nor a form')
+    .option('-y, --yes', 'do not ask before sending to a deployed stack')
+    .action(onInbox(send));
+}

@@ -1,0 +1,39 @@
+import type { Command } from 'commander';
+import { type Inbox, openInbox } from '../inbox';
+import { findLocalRun } from '../local-run-file';
+import { UserError } from '../user-error';
+
+export interface GlobalOptions {
+  readonly stack?: string;
+  readonly local?: boolean;
+  readonly inbox?: string;
+  readonly profile?: string;
+  readonly region?: string;
+  readonly json?: boolean;
+}
+
+export function addGlobalOptions(program: Command): void {
+  program
+    .option('--stack <name>', 'address a deployed stack')
+    .option('--local', 'address the local run started from this folder')
+    .option('--inbox <id>', "the inbox's construct ID, where there are several")
+    .option('--profile <name>', 'the AWS profile to use')
+    .option('--region <name>', "the stack's AWS region")
+    .option('--json', 'print one JSON object a line');
+}
+
+export function openTarget({ stack, local, inbox, profile, region }: GlobalOptions): Promise<Inbox> {
+  if (!stack && !local)
+    throw new UserError('Say which inbox: --local for the local run, or --stack NAME for a deployed one.');
+  return openInbox(local ? findLocalRun(process.cwd()) : { profile, region }, stack, inbox);
+}
+
+/** Wraps a command's action: opens the inbox, and passes it with the options and then the arguments. */
+export function onInbox<Options, Args extends unknown[]>(
+  action: (inbox: Inbox, options: Options & GlobalOptions, ...args: Args) => Promise<void>,
+): (this: Command) => Promise<void> {
+  return async function (this: Command) {
+    const options = this.optsWithGlobals<Options & GlobalOptions & Record<string, unknown>>();
+    await action(await openTarget(options), options, ...(this.processedArgs as Args));
+  };
+}

@@ -1,0 +1,49 @@
+import { paginateDescribeStacks } from '@aws-sdk/client-cloudformation';
+import { InboxTable } from '../../lambda/inbox/inbox-table';
+import type { InboxManifest, ManifestOutput, SourceManifest } from '../manifest';
+import { type AwsAccess, type Clients, createClients } from './clients';
+import { UserError } from './user-error';
+
+/** A deployed inbox, on AWS or in a local run. */
+export interface Inbox {
+  readonly stack: string;
+  readonly manifest: InboxManifest;
+  readonly sources: readonly SourceManifest[];
+  readonly clients: Clients;
+  readonly table: InboxTable;
+}
+
+/** The inboxes of one stack, or of every stack. */
+export async function findInboxes(access: AwsAccess, stackName?: string): Promise<Inbox[]> {
+  const clients = createClients(access);
+  const inboxes: Inbox[] = [];
+  for await (const page of paginateDescribeStacks({ client: clients.cloudformation }, { StackName: stackName })) {
+    for (const { StackName: stack = '', Outputs = [] } of page.Stacks ?? []) {
+      const outputs = Outputs.map(({ OutputValue = '' }) => OutputValue)
+        .filter((value) => /^\{"webhook(Inbox|Source)":/.test(value))
+        .map((value) => JSON.parse(value) as ManifestOutput);
+      const allSources = outputs.flatMap(({ webhookSource }) => webhookSource ?? []);
+      for (const manifest of outputs.flatMap(({ webhookInbox }) => webhookInbox ?? [])) {
+        const sources = allSources.filter(({ inbox }) => inbox === manifest.name);
+        inboxes.push({ stack, manifest, sources, clients, table: new InboxTable(clients.dynamodb, manifest.table) });
+      }
+    }
+  }
+  return inboxes;
+}
+
+export async function openInbox(access: AwsAccess, stackName?: string, inboxId?: string): Promise<Inbox> {
+  const inboxes = await findInboxes(access, stackName);
+  const place = stackName ? `The stack ${stackName}` : 'The local run';
+  if (inboxes.length === 0) throw new UserError(`${place} has no webhook inbox.`);
+  const [inbox, another] = inboxes.filter(({ manifest }) => !inboxId || [manifest.id, manifest.name].includes(inboxId));
+  if (inbox && !another) return inbox;
+  const choices = inboxes.map(({ manifest }) => `${manifest.id} (${manifest.name})`).join(', ');
+  throw new UserError(`${place} has these inboxes: ${choices}. Choose one with --inbox.`);
+}
+
+export function sourceNamed({ sources }: Inbox, name: string): SourceManifest {
+  const source = sources.find((candidate) => candidate.name === name);
+  if (source) return source;
+  throw new UserError(`There is no source ${name}. The sources are: ${sources.map((known) => known.name).join(', ')}.`);
+}

@@ -1,0 +1,63 @@
+// Synthesizes the apps that tests run.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { App, Duration, Stack } from 'aws-cdk-lib';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import { buildSync } from 'esbuild';
+import { Provider, WebhookInbox } from '../../lib';
+import { ROOT, scratchDir } from './folders';
+
+export function newApp(context = {}) {
+  const cdkJson = JSON.parse(readFileSync(join(ROOT, 'cdk.json'), 'utf8'));
+  return new App({
+    outdir: scratchDir(),
+    context: { ...cdkJson.context, 'aws:cdk:enable-path-metadata': true, ...context },
+  });
+}
+
+/** A stack with an inbox and no sources. */
+export function newInbox(props = {}) {
+  const stack = new Stack(newApp(), 'Test');
+  return { stack, inbox: new WebhookInbox(stack, 'Inbox', props) };
+}
+
+/** Returns the assembly of an inbox with the three usual sources and whatever `build` adds. */
+export function synthInbox(build, props = {}) {
+  const { stack, inbox } = newInbox(props);
+  inbox.addSource('stripe', { provider: Provider.stripe() });
+  inbox.addSource('github', { provider: Provider.github() });
+  inbox.addSource('standard', { provider: Provider.standardWebhooks() });
+  build(inbox, stack);
+  return stack.node.root.synth().directory;
+}
+
+const bundles = new Map();
+
+/** A function that runs a file of `handlers/`, bundled as a user's would be. */
+export function testFunction(scope, id, { file = 'recorder', timeoutSeconds = 10, ...props } = {}) {
+  if (!bundles.has(file)) {
+    bundles.set(file, scratchDir());
+    buildSync({
+      entryPoints: { index: join(__dirname, 'handlers', `${file}.ts`) },
+      outdir: bundles.get(file),
+      tsconfig: join(ROOT, 'tsconfig.json'),
+      platform: 'node',
+      mainFields: ['module', 'main'],
+      bundle: true,
+      minify: true,
+    });
+  }
+  return new lambda.Function(scope, id, {
+    runtime: lambda.Runtime.NODEJS_24_X,
+    handler: 'index.handler',
+    code: lambda.Code.fromAsset(bundles.get(file)),
+    timeout: Duration.seconds(timeoutSeconds),
+    ...props,
+  });
+}
+
+/** Subscribes a recorder, whose runs appear in `run.handled()`. */
+export function addRecorder(inbox, name, { timeoutSeconds = undefined, ...options } = {}) {
+  const handler = testFunction(Stack.of(inbox), `${name}Handler`, { timeoutSeconds });
+  return inbox.addSubscription(name, { handler, ...options });
+}

@@ -1,0 +1,39 @@
+// A subscriber whose one side effect is to tell the test what it got. The test's answer decides how it ends.
+import { request } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { subscriber } from 'cdk-webhook-inbox/subscriber';
+
+function report(webhook) {
+  const headers = {
+    authorization: `Credential=${process.env.AWS_ACCESS_KEY_ID}/date/region/handler`,
+    'content-type': 'application/json',
+    'x-amz-target': 'Run',
+  };
+  const body = { ...webhook, signal: undefined, bytes: webhook.bytes && Buffer.from(webhook.bytes).toString('base64') };
+  // JSON.stringify recurses, so a very deep payload is reported by its depth.
+  if (webhook.type === 'deep') body.payload = depthOf(webhook.payload.data);
+  return new Promise((resolve, reject) => {
+    request(process.env.AWS_ENDPOINT_URL, { method: 'POST', headers }, (response) => resolve(json(response)))
+      .on('error', reject)
+      .end(JSON.stringify(body));
+  });
+}
+
+function depthOf(value) {
+  let depth = 0;
+  for (let inner = value; Array.isArray(inner); inner = inner[0]) depth++;
+  return depth;
+}
+
+export const handler = subscriber(
+  async (webhook) => {
+    const { ending, error } = await report(webhook);
+    if (ending === 'throw') throw new Error(error);
+    if (ending === 'crash') process.exit(1);
+    if (ending === 'hang') await new Promise(() => {});
+    if (ending === 'await signal') {
+      await new Promise((_, reject) => webhook.signal.addEventListener('abort', () => reject(webhook.signal.reason)));
+    }
+  },
+  { idempotencyKey: (webhook) => webhook.payload?.change },
+);

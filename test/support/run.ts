@@ -1,0 +1,214 @@
+import { Agent, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { paginateScan } from '@aws-sdk/client-dynamodb';
+import { GetQueueAttributesCommand, ReceiveMessageCommand } from '@aws-sdk/client-sqs';
+import { unmarshall } from '@aws-sdk/util-dynamodb';
+import { ok } from '../../lib/local/aws-call';
+import { LocalCloud } from '../../lib/local/local-cloud';
+import { setLocalSecrets } from '../../lib/local/local-secrets';
+import { deliveriesOf } from '../../lib/ops/deliveries';
+import { eventBody, findEvent, listEvents } from '../../lib/ops/events';
+import { findInboxes, sourceNamed } from '../../lib/ops/inbox';
+import { listSubscriptions } from '../../lib/ops/subscriptions';
+import { advanceClock, CLOCK_PRELOAD } from './clock';
+import { signers } from './signers';
+
+/** An assembly running in the same runner as `dev`, with a test's view of it. */
+export class Run {
+  /** Every line that a function wrote: `{path, line}`. */
+  logs = [];
+  /** Every run of a recorder: the webhook it got, and its `ending`. */
+  runs = [];
+  /** Set it to stand between the functions and AWS: `(call, next) => reply`. */
+  intercept;
+  /** Set it to choose how a recorder ends: `(webhook, call) => 'throw' | 'crash' | 'hang' | 'await signal' | undefined`. */
+  behaviour;
+  agent = new Agent({ keepAlive: true });
+
+  static async start(assemblyDir, env = {}) {
+    const run = new Run();
+    run.cloud = await LocalCloud.start({
+      assemblyDir,
+      preload: CLOCK_PRELOAD,
+      onLog: (path, line) => run.logs.push({ path, line }),
+      intercept(call, next) {
+        if (call.service === 'handler') return run.answerRecorder(call);
+        return call.caller.kind !== 'operator' && run.intercept ? run.intercept(call, next) : next(call);
+      },
+    });
+    run.inboxes = await findInboxes(run.cloud.clientSettings());
+    [run.inbox] = run.inboxes;
+    setLocalSecrets(
+      run.cloud.secrets,
+      run.inboxes.flatMap(({ sources }) => sources),
+      env,
+    );
+    return run;
+  }
+
+  close() {
+    this.agent.destroy();
+    return this.cloud.close();
+  }
+
+  async answerRecorder(call) {
+    const record = { ...call.input, ending: 'running' };
+    this.runs.push(record);
+    record.ending = await this.behaviour?.(call.input, call);
+    return ok({ ending: record.ending, error: `${record.subscription} is broken` });
+  }
+
+  /** The successful runs of a recorder, for one event or all. */
+  handled(subscription, key = undefined) {
+    return this.runs.filter((run) => run.subscription === subscription && !run.ending && run.key === (key ?? run.key));
+  }
+
+  secret(source) {
+    return this.cloud.secrets.get(sourceNamed(this.inbox, source).secretId);
+  }
+
+  setSecret(source, value) {
+    this.cloud.secrets.set(sourceNamed(this.inbox, source).secretId, value);
+  }
+
+  /** Signs for one of the sources `stripe`, `github` and `standard`. */
+  sign(source, payload, options = {}) {
+    return signers[source](options.secret ?? this.secret(source), payload, options);
+  }
+
+  /** Posts to a source, or to a path. Returns the status, the headers and the body, parsed if it is JSON. */
+  post(target, { body = '', headers = {}, method = 'POST', query = '' }) {
+    const url = target.startsWith('/')
+      ? this.cloud.deployment.addresses.apis[0] + target
+      : sourceNamed(this.inbox, target).url;
+    return new Promise((resolve, reject) => {
+      request(url + query, { method, headers, agent: this.agent }, async (response) => {
+        const reply = await text(response);
+        const isJson = reply !== '' && response.headers['content-type']?.includes('json');
+        resolve({ status: response.statusCode, headers: response.headers, body: isJson ? JSON.parse(reply) : reply });
+      })
+        .on('error', reject)
+        .end(Buffer.from(body));
+    });
+  }
+
+  async send(source, payload, options = {}) {
+    return this.post(source, await this.sign(source, payload, options));
+  }
+
+  /** Sends an event that must be accepted, lets the pipeline come to rest, and returns the key. */
+  async deliver(source, payload, options = {}) {
+    const { status, body } = await this.send(source, payload, options);
+    if (body.status !== 'accepted')
+      throw new Error(`Not accepted: ${status} ${JSON.stringify(body)}\n${this.logTail()}`);
+    await this.idle();
+    return body.key;
+  }
+
+  /** Waits until nothing runs and nothing is ready to. The clock does not move. */
+  async idle() {
+    await this.cloud.idle();
+    await this.cloud.idle();
+  }
+
+  /** Moves the clock while nothing is running, so that no lease is cut short, and runs what falls due. */
+  async advance(seconds) {
+    await this.idle();
+    advanceClock(seconds);
+    await this.idle();
+  }
+
+  /** Lets time pass, in steps, until `condition` holds. Returns the seconds that it took. */
+  async until(condition, { step = 60, limit = 100 * step } = {}) {
+    await this.idle();
+    for (let passed = 0; passed <= limit; passed += step) {
+      if (await condition()) return passed;
+      await this.advance(step);
+    }
+    throw new Error(`After ${limit} s this is still false: ${condition}\n${this.logTail()}`);
+  }
+
+  logTail() {
+    return this.logs
+      .slice(-15)
+      .map(({ path, line }) => `${path}: ${line}`)
+      .join('\n');
+  }
+
+  /** The JSON log lines, metrics included, of the functions whose path matches. */
+  records(path = /./) {
+    return this.logs
+      .filter((log) => path.test(log.path) && log.line.startsWith('{'))
+      .map(({ line }) => JSON.parse(line));
+  }
+
+  /** The one resource of a type whose construct path matches. */
+  resource(type, path) {
+    const found = this.cloud.deployment.resources.filter(
+      (resource) => resource.type === type && path.test(resource.path),
+    );
+    if (found.length !== 1) throw new Error(`${found.length} resources of type ${type} match ${path}`);
+    return found[0];
+  }
+
+  async tableItems(path) {
+    const items = [];
+    const TableName = this.resource('AWS::DynamoDB::Table', path).name;
+    for await (const page of paginateScan({ client: this.inbox.clients.dynamodb }, { TableName })) {
+      items.push(...page.Items.map((item) => unmarshall(item)));
+    }
+    return items;
+  }
+
+  /** How many messages a queue holds, visible or not. */
+  async queueDepth(path) {
+    const QueueUrl = this.resource('AWS::SQS::Queue', path).ref;
+    const { Attributes } = await this.inbox.clients.sqs.send(
+      new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] }),
+    );
+    return Number(Attributes.ApproximateNumberOfMessages) + Number(Attributes.ApproximateNumberOfMessagesNotVisible);
+  }
+
+  /** Up to ten of a queue's messages. They stay visible. */
+  async peek(path) {
+    const QueueUrl = this.resource('AWS::SQS::Queue', path).ref;
+    const receive = new ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: 10, VisibilityTimeout: 0 });
+    return (await this.inbox.clients.sqs.send(receive)).Messages ?? [];
+  }
+
+  async events(filter = {}) {
+    const events = [];
+    for await (const batch of listEvents(this.inbox, filter)) events.push(...batch);
+    return events;
+  }
+
+  event(key) {
+    return findEvent(this.inbox, key);
+  }
+
+  async body(key) {
+    return Buffer.from(await eventBody(this.inbox, await this.event(key)));
+  }
+
+  /** An event's deliveries, by subscription. */
+  async deliveries(key) {
+    const deliveries = await deliveriesOf(await this.event(key), await listSubscriptions(this.inbox));
+    return Object.fromEntries(deliveries.map((delivery) => [delivery.subscription, delivery]));
+  }
+}
+
+/** Starts a run before a file's tests and stops it after. Faults do not carry over from one test to the next. */
+export function useRun(synth, env = {}) {
+  let run;
+  beforeAll(async () => {
+    run = await Run.start(await synth(), env);
+  });
+  afterEach(() => {
+    if (run) run.intercept = run.behaviour = undefined;
+  });
+  afterAll(() => run?.close());
+  return new Proxy(
+    {},
+    { get: (_, name) => run[name]?.bind?.(run) ?? run[name], set: (_, name, value) => Reflect.set(run, name, value) },
+  );
+}
