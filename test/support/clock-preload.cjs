@@ -1,5 +1,7 @@
-// Moves `Date` in a function's thread by the offset that the test's clock shares with it.
-const offset = process.getBuiltinModule('node:worker_threads').getEnvironmentData('clockOffset');
+// Moves `Date` by the offset of the test's clock: shared with a function's thread, or fixed for a child process.
+const offset =
+  process.getBuiltinModule('node:worker_threads').getEnvironmentData('clockOffset') ??
+  BigInt64Array.of(BigInt(process.env.CLOCK_OFFSET_MS));
 const realNow = Date.now;
 const now = () => realNow() + Number(Atomics.load(offset, 0));
 

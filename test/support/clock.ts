@@ -14,3 +14,5 @@ require('./clock-preload.cjs');
 export function advanceClock(seconds) {
   Atomics.add(offset, 0, BigInt(Math.round(seconds * 1000)));
 }
+
+export const clockOffsetMs = () => Number(Atomics.load(offset, 0));
