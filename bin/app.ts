@@ -1,11 +1,8 @@
-import { App, Stack, Validations } from 'aws-cdk-lib';
+import { App, Validations } from 'aws-cdk-lib';
 import { AwsSolutionsChecks } from 'cdk-nag';
-import { Provider, WebhookInbox } from '../lib';
+import { ExampleStack } from '../lib/constructs/example/example-stack';
+import { settingsFromContext } from '../lib/constructs/example/settings';
 
 const app = new App();
-const inbox = new WebhookInbox(new Stack(app, 'WebhookInbox'), 'Webhooks');
-inbox.addSource('stripe', { provider: Provider.stripe() });
-inbox.addSource('github', { provider: Provider.github() });
-inbox.addSource('standard', { provider: Provider.standardWebhooks() });
-inbox.addSubscription('everything');
+new ExampleStack(app, 'WebhookInbox', settingsFromContext(app));
 Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
