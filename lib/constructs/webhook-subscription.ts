@@ -149,26 +149,27 @@ export class WebhookSubscription extends Construct {
     handler.addEnvironment(variable, Stack.of(this).toJsonString(settings));
     allow(handler, ['dynamodb:GetItem', 'dynamodb:UpdateItem'], this.receipts.tableArn);
     allow(handler, ['sqs:ChangeMessageVisibility'], this.queue.queueArn);
-    this.grantOwnPayloads(handler);
-    feed(this, this.queue, handler, {
+    const mapping = feed(this, this.queue, handler, {
       batchSize: checkInteger(this, 'batchSize', props.batchSize ?? 1, 1, 10),
       maxConcurrency: checkInteger(this, 'maxConcurrency', props.maxConcurrency ?? 5, 2, 1000),
     });
+    mapping.node.addDependency(this.grantOwnPayloads(handler));
   }
 
-  private grantOwnPayloads(grantee: iam.IGrantable): void {
+  /** A policy of its own, so that acknowledging its wildcard hides none of the user's. */
+  private grantOwnPayloads(handler: lambda.Function): iam.Policy {
     const { sources, providers } = this.filter;
-    if (!providers) {
-      this.inbox.grantReadPayloads(grantee, sources);
-      return;
-    }
     // Sources may still be added, so the list is made at synth.
-    const folders = (): string[] => this.matchingSources().map((name) => this.inbox.bucket.arnForObjects(`${name}/*`));
-    new iam.Policy(this, 'ReadPayloads', {
-      roles: [grantee.grantPrincipal as iam.IRole],
+    const folders = (): string[] =>
+      (providers ? this.matchingSources() : (sources ?? ['*'])).map((name) =>
+        this.inbox.bucket.arnForObjects(`${name}/*`),
+      );
+    const policy = new iam.Policy(this, 'ReadPayloads', {
+      roles: handler.role && [handler.role],
       statements: [new iam.PolicyStatement({ actions: ['s3:GetObject'], resources: Lazy.list({ produce: folders }) })],
     });
-    acknowledge(this, 'AwsSolutions-IAM5', 'Bodies are named by their hash, so access is granted by folder.');
+    acknowledge(policy, 'AwsSolutions-IAM5', 'Bodies are named by their hash, so access is granted by folder.');
+    return policy;
   }
 
   private matchingSources(): string[] {

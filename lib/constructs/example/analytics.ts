@@ -2,7 +2,7 @@ import { CfnOutput, Duration } from 'aws-cdk-lib';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { allow } from '../bundled-function';
-import { serviceFunction, serviceTable, subscriberFunction } from './service-parts';
+import { serviceFunction, serviceTable } from './service-parts';
 
 /** Keeps one item for each event, and has a second function that counts them. */
 export class Analytics extends Construct {
@@ -11,7 +11,7 @@ export class Analytics extends Construct {
   constructor(scope: Construct, id: string) {
     super(scope, id);
     const table = serviceTable(this, { partitionKey: 'dayShard', sortKey: 'key' });
-    this.handler = subscriberFunction(this, {
+    this.handler = serviceFunction(this, 'Handler', {
       folder: 'analytics',
       description: 'Keeps one item for each event',
       table,

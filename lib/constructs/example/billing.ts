@@ -2,7 +2,7 @@ import { ArnFormat, CfnOutput, Stack } from 'aws-cdk-lib';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { allow } from '../bundled-function';
-import { serviceTable, subscriberFunction } from './service-parts';
+import { serviceFunction, serviceTable } from './service-parts';
 import type { ExampleSettings } from './settings';
 
 /** Keeps Stripe's invoices and a ledger. */
@@ -12,7 +12,7 @@ export class Billing extends Construct {
   constructor(scope: Construct, id: string, { stripeApiKeySecretName, stripeApiUrl }: ExampleSettings) {
     super(scope, id);
     const table = serviceTable(this, { partitionKey: 'invoiceKey', sortKey: 'record' });
-    this.handler = subscriberFunction(this, {
+    this.handler = serviceFunction(this, 'Handler', {
       folder: 'billing',
       description: 'Keeps invoices and books each paid one once',
       table,

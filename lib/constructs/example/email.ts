@@ -2,7 +2,7 @@ import { CfnOutput, Stack } from 'aws-cdk-lib';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { allow } from '../bundled-function';
-import { serviceTable, subscriberFunction } from './service-parts';
+import { serviceFunction, serviceTable } from './service-parts';
 import type { ExampleSettings } from './settings';
 
 /** The SES identities that can vouch for an address: itself, its domain and the domains above that. */
@@ -18,7 +18,7 @@ export class Email extends Construct {
   constructor(scope: Construct, id: string, { senderAddress }: ExampleSettings) {
     super(scope, id);
     const table = serviceTable(this, { partitionKey: 'key', timeToLiveAttribute: 'expiresAt' });
-    this.handler = subscriberFunction(this, {
+    this.handler = serviceFunction(this, 'Handler', {
       folder: 'email',
       description: 'Mails receipts and notices of failed payments',
       table,

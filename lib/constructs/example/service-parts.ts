@@ -3,7 +3,6 @@ import * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { bundledFunction, bundlePath } from '../bundled-function';
-import { acknowledge } from '../validation';
 
 export interface ServiceTableProps {
   readonly partitionKey: string;
@@ -41,15 +40,4 @@ export function serviceFunction(scope: Construct, id: string, props: ServiceFunc
     timeout: props.timeout ?? Duration.seconds(15),
     environment: { TABLE_NAME: props.table.tableName },
   });
-}
-
-/** The handler of a subscription, which gives it the right to read its sources' large bodies. */
-export function subscriberFunction(scope: Construct, props: ServiceFunctionProps): lambda.Function {
-  const handler = serviceFunction(scope, 'Handler', props);
-  acknowledge(
-    handler.role ?? handler,
-    'AwsSolutions-IAM5',
-    'Large bodies are named by their hash, so the subscription grants s3:GetObject by folder.',
-  );
-  return handler;
 }
