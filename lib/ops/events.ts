@@ -3,7 +3,14 @@ import { compilePattern } from '../../lambda/inbox/event-pattern';
 import { identifyById } from '../../lambda/inbox/identity';
 import type { IndexedEvent } from '../../lambda/inbox/inbox-table';
 import { readBody } from '../../lambda/inbox/payload-bucket';
-import { bodyOf, type EventState, isExpired, SHARDS, type StoredEvent } from '../../lambda/inbox/stored-event';
+import {
+  bodyOf,
+  type EventState,
+  isExpired,
+  type OpenEvent,
+  SHARDS,
+  type StoredEvent,
+} from '../../lambda/inbox/stored-event';
 import { typeMatchers } from '../../lambda/inbox/type-filter';
 import type { Inbox } from './inbox';
 import { UserError } from './user-error';
@@ -53,22 +60,39 @@ async function* newestFirst({ table }: Inbox, since: Date, until: Date): AsyncGe
   }
 }
 
+/** The few rows that are not published have an index of their own, which saves reading all the others. */
+export async function unpublished({ table }: Inbox): Promise<OpenEvent[]> {
+  const shards = SHARDS.map(async (shard) => {
+    const rows: OpenEvent[] = [];
+    for await (const row of flatten(table.open(shard, 'due', Number.MAX_SAFE_INTEGER))) rows.push(row);
+    return rows;
+  });
+  const rows = (await Promise.all(shards)).flat().filter((row) => !isExpired(row));
+  return rows.sort((a, b) => b.receivedAt.localeCompare(a.receivedAt));
+}
+
 /** The events that pass `filter`, newest first, a batch at a time. */
 export async function* listEvents(inbox: Inbox, filter: EventFilter = {}): AsyncGenerator<StoredEvent[]> {
-  const { source, state, since = new Date(0), until = END_OF_TIME } = filter;
+  const { since = new Date(0), until = END_OF_TIME } = filter;
+  const [from, to] = [since.toISOString(), until.toISOString()];
   const type = filter.type === undefined ? undefined : typeMatchers([filter.type]);
   const hasType = type ? compilePattern({ type }) : () => true;
-  const read = async (keys: string[]): Promise<StoredEvent[]> =>
-    (await readEvents(inbox, keys)).filter((event) => event.state === (state ?? event.state));
+  // An index holds only some of the fields. Those that it lacks are judged once the row is read.
+  const passes = (event: Partial<StoredEvent> & { receivedAt: string }): boolean =>
+    event.receivedAt >= from &&
+    event.receivedAt <= to &&
+    (event.type === undefined || hasType(event)) &&
+    (['source', 'state'] as const).every((field) => !filter[field] || !event[field] || filter[field] === event[field]);
 
+  const isOpen = filter.state === 'pending' || filter.state === 'failed';
   let keys: string[] = [];
-  for await (const entry of newestFirst(inbox, since, until)) {
-    if (entry.source === (source ?? entry.source) && hasType(entry)) keys.push(entry.key);
+  for await (const entry of isOpen ? await unpublished(inbox) : newestFirst(inbox, since, until)) {
+    if (passes(entry)) keys.push(entry.key);
     if (keys.length < KEYS_PER_READ) continue;
-    yield await read(keys);
+    yield (await readEvents(inbox, keys)).filter(passes);
     keys = [];
   }
-  if (keys.length > 0) yield await read(keys);
+  if (keys.length > 0) yield (await readEvents(inbox, keys)).filter(passes);
 }
 
 /** Finds an event by its key, or by the provider's ID alone. */

@@ -31,8 +31,8 @@ export class Run {
       assemblyDir,
       preload: CLOCK_PRELOAD,
       onLog: (path, line) => run.logs.push({ path, line }),
-      intercept(call, next) {
-        if (call.service === 'handler') return run.answerRecorder(call);
+      intercept(call, serve) {
+        const next = (passed) => (passed.service === 'handler' ? run.answerRecorder(passed) : serve(passed));
         return call.caller.kind !== 'operator' && run.intercept ? run.intercept(call, next) : next(call);
       },
     });
@@ -130,7 +130,7 @@ export class Run {
 
   logTail() {
     return this.logs
-      .slice(-15)
+      .slice(-8)
       .map(({ path, line }) => `${path}: ${line}`)
       .join('\n');
   }

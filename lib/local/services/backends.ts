@@ -15,16 +15,29 @@ export interface Backend {
 async function onLoopback(server: Server, shutDown?: () => Promise<unknown>): Promise<Backend> {
   const origin = await listenOnLoopback(server, 0);
   const agent = new Agent({ keepAlive: true });
+  const underWay = new Set<Promise<unknown>>();
+  let closed = false;
+
+  async function exchange({ method, url, headers, body }: HttpRequest): Promise<Required<AwsReply<Buffer>>> {
+    if (closed) throw new Error('The local run has stopped.');
+    const sent = request(origin + url, { method, headers, agent }).end(body);
+    const [response] = (await once(sent, 'response')) as [IncomingMessage];
+    const replyHeaders = response.headers as Record<string, string>;
+    return { status: response.statusCode ?? 500, headers: replyHeaders, body: await buffer(response) };
+  }
+
   return {
-    async send({ method, url, headers, body }) {
-      const sent = request(origin + url, { method, headers, agent }).end(body);
-      const [response] = (await once(sent, 'response')) as [IncomingMessage];
-      const replyHeaders = response.headers as Record<string, string>;
-      return { status: response.statusCode ?? 500, headers: replyHeaders, body: await buffer(response) };
+    send(httpRequest) {
+      const reply = exchange(httpRequest).finally(() => underWay.delete(reply));
+      underWay.add(reply);
+      return reply;
     },
     async close() {
-      agent.destroy();
+      closed = true;
       await shutDown?.();
+      // dynalite throws if it is closed in the middle of a write.
+      await Promise.allSettled(underWay);
+      agent.destroy();
       await closeServer(server);
     },
   };

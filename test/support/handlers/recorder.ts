@@ -13,7 +13,11 @@ function report(webhook) {
   // JSON.stringify recurses, so a very deep payload is reported by its depth.
   if (webhook.type === 'deep') body.payload = depthOf(webhook.payload.data);
   return new Promise((resolve, reject) => {
-    request(process.env.AWS_ENDPOINT_URL, { method: 'POST', headers }, (response) => resolve(json(response)))
+    request(process.env.AWS_ENDPOINT_URL, { method: 'POST', headers }, (response) =>
+      response.statusCode === 200
+        ? resolve(json(response))
+        : reject(new Error(`The test answered ${response.resume().statusCode}`)),
+    )
       .on('error', reject)
       .end(JSON.stringify(body));
   });

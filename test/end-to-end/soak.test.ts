@@ -1,0 +1,8 @@
+import { soak } from '../faults/soak';
+
+test('a short soak loses nothing and repeats nothing', async () => {
+  const { totals, violations } = await soak({ events: 240, seed: 1, rate: 0.02 });
+  expect(violations).toEqual([]);
+  expect(totals.acknowledged).toBeGreaterThan(220);
+  expect(totals.faults).toBeGreaterThan(20);
+});

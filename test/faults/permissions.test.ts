@@ -1,0 +1,74 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratchDir } from '../support/folders';
+import { unusedGrants } from '../support/grants';
+import { Run } from '../support/run';
+import { recordCalls, synthFaultApp } from './scenarios';
+
+const assembly = synthFaultApp();
+
+/** Runs the app with its template changed. */
+async function withTemplate(change, check) {
+  const copy = scratchDir();
+  cpSync(assembly, copy, { recursive: true });
+  const file = join(copy, 'Test.template.json');
+  const template = JSON.parse(readFileSync(file, 'utf8'));
+  change((id) => Object.entries(template.Resources).find(([logicalId]) => id.test(logicalId))[1].Properties);
+  writeFileSync(file, JSON.stringify(template));
+  const run = await Run.start(copy);
+  await check(run).finally(() => run.close());
+}
+
+const statementFor = (policy, action) =>
+  policy.PolicyDocument.Statement.find(({ Action }) => [Action].flat().includes(action));
+
+test('every granted data action is used by some scenario, and a spare one is found', () =>
+  withTemplate(
+    (properties) => {
+      const statement = statementFor(properties(/VerifierRoleDefaultPolicy/), 'dynamodb:PutItem');
+      statement.Action = ['dynamodb:PutItem', 'dynamodb:DeleteItem'];
+    },
+    async (run) => {
+      const calls = (await recordCalls(run)).map(({ call }) => call);
+      expect(unusedGrants(run, calls, /Ingest|target/)).toEqual([
+        'Test/Inbox/Ingest/Verifier/Function dynamodb:DeleteItem',
+      ]);
+    },
+  ));
+
+test("a call that the function's role does not allow gets AccessDenied", () =>
+  withTemplate(
+    (properties) => {
+      statementFor(properties(/VerifierRoleDefaultPolicy/), 's3:PutObject').Resource = 'arn:aws:s3:::another-bucket/*';
+      statementFor(properties(/ProcessorRoleDefaultPolicy/), 'events:PutEvents').Action = 'events:ListRules';
+    },
+    async (run) => {
+      expect((await run.send('github', 'not JSON')).status).toBe(503);
+      expect(run.records(/Verifier/)[0].cause).toMatch(/^AccessDenied: .* not authorized to perform: s3:PutObject/);
+
+      const key = await run.deliver('github', {});
+      const error = expect.stringMatching(/^AccessDeniedException: .* not authorized to perform: events:PutEvents/);
+      expect(await run.event(key)).toMatchObject({ state: 'pending', error });
+    },
+  ));
+
+test("a delivery that the queue's policy does not allow goes to the dead-letter queue", () =>
+  withTemplate(
+    (properties) => {
+      const { Condition } = statementFor(properties(/targetQueuePolicy/), 'sqs:SendMessage');
+      Condition.ArnEquals['aws:SourceArn'] = 'arn:aws:events:us-east-1:000000000000:rule/another';
+    },
+    async (run) => {
+      const key = await run.deliver('github', {});
+      expect([run.handled('target', key).length, run.handled('bystander', key).length]).toEqual([0, 1]);
+      expect(await run.peek(/target\/DeadLetterQueue$/)).toMatchObject([
+        { Body: expect.stringContaining(key), MessageAttributes: { ERROR_CODE: { StringValue: 'NO_PERMISSIONS' } } },
+      ]);
+    },
+  ));
+
+test('an API that may not invoke the verifier answers 500', () =>
+  withTemplate(
+    (properties) => (properties(/ApiPermission/).Principal = 's3.amazonaws.com'),
+    async (run) => expect((await run.send('github', {})).status).toBe(500),
+  ));

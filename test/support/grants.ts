@@ -1,0 +1,25 @@
+import { globMatches } from '../../lib/local/permissions';
+
+/** Lambda requires it of a mapping's role, but the local poller has no use for it. */
+const isForLambdaItself = (action, statement) =>
+  action === 'sqs:GetQueueAttributes' && [statement.Action].flat().includes('sqs:ReceiveMessage');
+
+/** The data actions that the matching functions are granted and that none of `calls` needed, as `path action`. */
+export function unusedGrants(run, calls, path = /./) {
+  return run.cloud.functions
+    .filter(({ resource }) => path.test(resource.path))
+    .flatMap(({ resource, settings: { roleArn } }) => {
+      const needs = calls.filter(({ caller }) => caller.arn === roleArn).flatMap((call) => run.cloud.needsOf(call));
+      const isUsed = (action, { Resource }) =>
+        needs.some((need) => need.action === action && need.resources.some((arn) => globMatches(Resource, arn)));
+      return run.cloud.permissions.statementsOf(roleArn).flatMap((statement) =>
+        [statement.Action]
+          .flat()
+          .filter(
+            (action) =>
+              !action.startsWith('logs:') && !isForLambdaItself(action, statement) && !isUsed(action, statement),
+          )
+          .map((action) => `${resource.path} ${action}`),
+      );
+    });
+}
