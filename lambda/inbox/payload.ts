@@ -13,14 +13,22 @@ export interface Payload {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-function formFields(text: string): Map<string, string[]> {
-  if (!/^[^=&]+=/.test(text)) throw new SyntaxError('Not a form');
-  // URLSearchParams would replace escapes that are not UTF-8; this throws instead.
-  decodeURIComponent(text.replace(/%(?![0-9a-f]{2})/gi, '%25'));
-  const fields = new Map<string, string[]>();
-  for (const [name, value] of new URLSearchParams(`?${text}`)) {
-    if (fields.has(name)) fields.get(name)?.push(value);
-    else fields.set(name, [value]);
+export const FORM_TYPE = 'application/x-www-form-urlencoded';
+
+/** Throws on escapes that are not UTF-8. URLSearchParams replaces those, and garbles what stands near a stray `%`. */
+const decodeField = (text: string): string =>
+  decodeURIComponent(text.replaceAll('+', ' ').replace(/%(?![0-9a-f]{2})/gi, '%25'));
+
+/** A name that comes more than once has a list of its values. */
+export function formFields(text: string): Record<string, string | string[]> {
+  // XML and broken JSON often hold a `=`, and senders often mislabel them.
+  if (!/^[^=&"<{]+=/.test(text)) throw new SyntaxError('Not a form');
+  const fields = Object.create(null) as Record<string, string | string[]>;
+  for (const [, encodedName = '', encodedValue = ''] of text.matchAll(/(?=[^&])([^=&]*)=?([^&]*)/g)) {
+    const [name, value] = [decodeField(encodedName), decodeField(encodedValue)];
+    const earlier = fields[name];
+    if (Array.isArray(earlier)) earlier.push(value);
+    else fields[name] = earlier === undefined ? value : [earlier, value];
   }
   return fields;
 }
@@ -31,10 +39,7 @@ export function payloadText(body: Uint8Array, format: PayloadFormat): string | u
   const text = utf8.decode(body);
   if (format === 'json') return text;
   const fields = formFields(text);
-  if (format === 'form-json') return fields.get('payload')?.[0] ?? '';
-  return JSON.stringify(
-    Object.fromEntries([...fields].map(([name, values]) => [name, values.length === 1 ? values[0] : values])),
-  );
+  return format === 'form' ? JSON.stringify(fields) : ([fields.payload].flat()[0] ?? '');
 }
 
 /** JSON is tried whatever the content type says, since that header is unsigned and often wrong. */
@@ -54,8 +59,9 @@ export function readPayload(body: Uint8Array, contentType = '', jsonInForm = fal
 }
 
 /** The string, number or boolean at a dotted path, as text. A number keeps its digits as they were sent. */
-export function fieldOf({ text = '', value }: Payload, path: string): string | undefined {
-  const steps = path.split('.');
+export function fieldOf({ format, text = '', value }: Payload, path: string): string | undefined {
+  // A form is flat, so there a dot can be part of a name.
+  const steps = format === 'form' && Object.hasOwn(value as object, path) ? [path] : path.split('.');
   const found = steps.reduce<unknown>(
     (parent, step) =>
       typeof parent === 'object' && parent !== null && Object.hasOwn(parent, step)

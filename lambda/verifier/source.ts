@@ -1,6 +1,6 @@
 import { withoutForbiddenCharacters } from '../inbox/bus-limits';
 import { eventType, identifyAsNew, identifyByContent, identifyById, type Identity, joinId } from '../inbox/identity';
-import { type Payload, readPayload } from '../inbox/payload';
+import { FORM_TYPE, type Payload, readPayload } from '../inbox/payload';
 import { defineProvider } from '../providers';
 import type { Headers, ProviderDefinition, WebhookRequest } from '../providers/definition';
 import { headerValue, readField } from '../providers/fields';
@@ -38,7 +38,9 @@ function listedHeaders(source: Source, headers: Headers): Record<string, string>
 
 function identify(source: Source, type: string, { headers, body }: WebhookRequest, payload: Payload): Identity {
   if (source.id === 'content') return identifyByContent(source.name, type, body);
-  const parts = source.id === 'none' ? [] : source.id.map((field) => readField(field, headers, payload) ?? '');
+  // The content type is unsigned. A form that is sent again under another one is still a repeat.
+  const fields = payload.format === 'bytes' ? readPayload(body, FORM_TYPE) : payload;
+  const parts = source.id === 'none' ? [] : source.id.map((field) => readField(field, headers, fields) ?? '');
   // With any part missing, what is left may be shared with another event.
   const complete = parts.length > 0 && parts.every((part) => part.trim() !== '');
   return complete ? identifyById(source.name, joinId(parts)) : identifyAsNew(source.name);
