@@ -18,6 +18,8 @@ export interface HmacSettings {
   readonly algorithm?: 'sha1' | 'sha256' | 'sha384' | 'sha512';
   readonly encoding?: 'hex' | 'base64' | 'base64url';
   readonly key?: KeyEncoding;
+  /** The headers, besides the timestamp's, whose values `content` joins to the body. */
+  readonly signedHeaders?: readonly Names[];
   /** The parts that are signed, in order. The body alone by default. */
   readonly content?: (request: WebhookRequest, timestamp: string) => (string | Buffer)[];
 }
@@ -46,7 +48,7 @@ function formatTime(time: number, unit: TimeUnit = 'seconds'): string {
   return String(unit === 'seconds' ? Math.floor(time / 1000) : time);
 }
 
-const KEY_FORMS = { text: /./, base64: /^(whsec_)?[A-Za-z0-9+/_-]{11,}={0,2}$/, hex: /^([0-9a-f]{2})+$/i };
+const KEY_FORMS = { text: /./, base64: /^(whsec_|(?!whsec_))[A-Za-z0-9+/_-]{11,}={0,2}$/, hex: /^([0-9a-f]{2})+$/i };
 
 function keyBytes(secret: string, encoding: KeyEncoding): Buffer {
   return encoding === 'text' ? Buffer.from(secret) : Buffer.from(secret.replace(/^whsec_/, ''), encoding);
@@ -57,6 +59,12 @@ export function equalInConstantTime(offered: string, expected: string): boolean 
   const [left, right] = [Buffer.from(offered), Buffer.from(expected)];
   return left.length === right.length && timingSafeEqual(left, right);
 }
+
+/**
+ * Signed parts are joined with no lengths, so a signature still fits after the start of its body has been moved into
+ * a signed header. What is left of the body could then pass as another event.
+ */
+const holdsStartOfBody = (header = ''): boolean => /\{\s*"/.test(header);
 
 export function hmacScheme(settings: HmacSettings): Scheme {
   const { signature, timestamp, algorithm = 'sha256', encoding = 'hex', key = 'text' } = settings;
@@ -79,11 +87,12 @@ export function hmacScheme(settings: HmacSettings): Scheme {
         encoding === 'hex' ? item.toLowerCase() : item,
       );
       const [time = ''] = timestamp ? readItems(request.headers, timestamp) : [];
+      const recut = settings.signedHeaders?.some((name) => holdsStartOfBody(headerValue(request.headers, name)));
       return {
         signedAt: timestamp && parseTime(time, timestamp.unit),
         isProvenBy(secret) {
           const expected = digest(request, time, secret);
-          return offered.some((candidate) => equalInConstantTime(candidate, expected));
+          return !recut && offered.some((candidate) => equalInConstantTime(candidate, expected));
         },
       };
     },

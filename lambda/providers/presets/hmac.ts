@@ -11,15 +11,20 @@ export interface CustomHmacOptions extends Omit<HmacSettings, 'content'> {
 
 export const PLACEHOLDER = /(\{(?:body|timestamp|header:[\w-]+)\})/;
 
+const headerIn = (placeholder: string): string | undefined =>
+  /^\{header:([\w-]+)\}$/.exec(placeholder)?.[1]?.toLowerCase();
+
 function fill(part: string, { headers, body }: WebhookRequest, timestamp: string): string | Buffer {
   if (part === '{body}') return body;
   if (part === '{timestamp}') return timestamp;
-  return PLACEHOLDER.test(part) ? (headerValue(headers, part.slice('{header:'.length, -1).toLowerCase()) ?? '') : part;
+  const header = headerIn(part);
+  return header === undefined ? part : (headerValue(headers, header) ?? '');
 }
 
 export const hmac = ({ signedContent, id, type, ...settings }: CustomHmacOptions): ProviderDefinition => ({
   scheme: hmacScheme({
     ...settings,
+    signedHeaders: signedContent.split(PLACEHOLDER).flatMap((part) => headerIn(part) ?? []),
     content: (request, timestamp) => signedContent.split(PLACEHOLDER).map((part) => fill(part, request, timestamp)),
   }),
   toleranceSeconds: settings.timestamp && DEFAULT_TOLERANCE_SECONDS,

@@ -11,6 +11,7 @@ export const standardWebhooks = (): ProviderDefinition => ({
     timestamp: { header: ['webhook-timestamp', 'svix-timestamp'] },
     encoding: 'base64',
     key: 'base64',
+    signedHeaders: [ID],
     content: ({ headers, body }, timestamp) => [`${headerValue(headers, ID) ?? ''}.${timestamp}.`, body],
   }),
   toleranceSeconds: DEFAULT_TOLERANCE_SECONDS,
