@@ -56,6 +56,12 @@ async function verifyAndCommit(source: Source, http: APIGatewayProxyEventV2, sig
 
   const arrivedAt = http.requestContext.timeEpoch;
   const refusal = await authenticate(source, request, arrivedAt, (maxAgeMs) => secrets.get(secretId, maxAgeMs));
+  if (refusal?.reason === 'bad_signature' && !http.isBase64Encoded && http.body?.includes('\uFFFD')) {
+    return {
+      cause: 'The body may not be UTF-8. Under a text content type, the gateway alters such bytes.',
+      ...refusal,
+    };
+  }
   return refusal ?? store.commit(source, eventIn(source, request), arrivedAt, signal);
 }
 
