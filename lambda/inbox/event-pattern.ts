@@ -66,6 +66,9 @@ const COMPARISONS = new Map<unknown, (value: number, bound: number) => boolean>(
 
 function numeric(operand: unknown): Test {
   const terms: unknown[] = Array.isArray(operand) && [2, 4].includes(operand.length) ? operand : invalid(operand);
+  const [lower, bottom, upper, top] = terms;
+  const isRange = /^>=?,<=?$/.test([lower, upper].join()) && Number(bottom) < Number(top);
+  if (terms.length === 4 && !isRange) invalid(operand);
   const tests = [terms.slice(0, 2), terms.slice(2)]
     .filter((term) => term.length > 0)
     .map(([operator, bound]) => {
@@ -88,10 +91,10 @@ export function inRange(range: string): Test {
 function anythingBut(operand: unknown): Test {
   const [operator, inner] = isObject(operand) ? onlyEntry(operand) : [undefined, operand];
   if (operator && !['prefix', 'suffix', 'wildcard', 'equals-ignore-case'].includes(operator)) invalid(operand);
-  const excluded = [inner].flat().map((item) => {
-    if (typeof item === 'object' && item !== null) invalid(operand);
-    return valueTest(operator ? { [operator]: item } : item);
-  });
+  const items = [inner].flat();
+  if (!['string', 'number'].some((type) => items.every((item) => typeof item === type))) invalid(operand);
+  if ((operator === 'prefix' || operator === 'suffix') && items.includes('')) invalid(operand);
+  const excluded = items.map((item) => valueTest(operator ? { [operator]: item } : item));
   return excluded.length > 0 ? (value) => !excluded.some((test) => test(value)) : invalid(operand);
 }
 
@@ -143,8 +146,8 @@ function fieldTest(rule: unknown): FieldTest {
   };
 }
 
-/** The values at a field, with arrays opened. The bus treats `a.b` and a nested `a`, `b` alike. */
-function valuesAt(parent: unknown, name: string): unknown[] {
+/** The values under one name, with arrays opened. The bus treats a member `a.b` and a nested `a`, `b` alike. */
+function valuesUnder(parent: unknown, name: string): unknown[] {
   if (!isObject(parent)) return [];
   const found: unknown[] = [];
   const unopened: unknown[] = Object.hasOwn(parent, name) ? [parent[name]] : [];
@@ -153,9 +156,18 @@ function valuesAt(parent: unknown, name: string): unknown[] {
     if (Array.isArray(value)) for (const item of value) unopened.push(item);
     else found.push(value);
   }
-  const [, head, rest] = /^([^.]*)\.(.*)$/s.exec(name) ?? [];
-  if (head === undefined || rest === undefined) return found;
-  return found.concat(valuesAt(parent, head).flatMap((child) => valuesAt(child, rest)));
+  const dotted = Object.keys(parent).filter((key) => key.startsWith(`${name}.`));
+  if (dotted.length === 0) return found;
+  const members = dotted.map((key): [string, unknown] => [key.slice(name.length + 1), parent[key]]);
+  // Beside an array the members stand apart, since copying them into every item would be quadratic.
+  const [only] = found;
+  if (found.length !== 1 || !isObject(only)) return [...found, Object.fromEntries(members)];
+  const joined = members.map(([key, value]) => [key, Object.hasOwn(only, key) ? [only[key], value] : value]);
+  return [{ ...only, ...Object.fromEntries(joined) }];
+}
+
+function valuesAt(event: unknown, path: string): unknown[] {
+  return path.split('.').reduce((parents, name) => parents.flatMap((parent) => valuesUnder(parent, name)), [event]);
 }
 
 /** Throws a SyntaxError for a pattern that EventBridge would refuse. */
