@@ -1,0 +1,55 @@
+import fc from 'fast-check';
+import { eventType, identifyById } from '../../lambda/inbox/identity';
+import { parseExactly } from '../../lambda/inbox/json-text';
+import { defineSource, eventIn } from '../../lambda/verifier/source';
+import { draftRequest } from '../../lib/ops/test-event';
+import { UserError } from '../../lib/ops/user-error';
+import { anyBody, awkwardText, jsonObjectText, seeded } from './arbitraries';
+
+const sourceOf = (name, id = undefined) => defineSource({ name: 's', provider: { name }, id });
+const drafted = (source, event) => eventIn(source, draftRequest(source, event));
+
+test('--id and --type are what the verifier reads, and the rest of the file is unchanged', () => {
+  const text = awkwardText.filter((value) => value.trim() !== '');
+  const property = fc.property(jsonObjectText, text, text, (file, id, type) => {
+    const event = drafted(sourceOf('stripe'), { body: Buffer.from(file), id, type });
+    expect(event).toMatchObject({ key: identifyById('s', id).key, type: eventType(type) });
+    expect(parseExactly(event.body.toString())).toEqual({ ...parseExactly(file), id, type });
+  });
+  fc.assert(property, seeded(200));
+});
+
+test('any file and options give a request that HTTP leaves as it is, or an error for the user', () => {
+  const sources = [sourceOf('github'), sourceOf('standardWebhooks'), sourceOf('stripe', [{ body: 'a.0.id' }])];
+  const option = fc.option(fc.oneof(fc.string(), awkwardText), { nil: undefined });
+  const options = fc.record({ body: anyBody, id: option, type: option, raw: fc.boolean() });
+  const property = fc.property(fc.constantFrom(...sources), options, (source, event) => {
+    let request;
+    try {
+      request = draftRequest(source, event);
+    } catch (error) {
+      return void expect(error).toBeInstanceOf(UserError);
+    }
+    expect(Object.fromEntries(new Headers(request.headers))).toEqual(request.headers);
+    if (event.id?.trim()) expect(eventIn(source, request).key).toBe(identifyById('s', event.id).key);
+    if (event.id === undefined && event.type === undefined) expect(request.body).toEqual(event.body);
+  });
+  fc.assert(property, seeded(500));
+});
+
+test('a header cannot be given an ID with space around it', () => {
+  expect(() => draftRequest(sourceOf('standardWebhooks'), { id: 'msg_1 ' })).toThrow(/no space around it/);
+});
+
+test("--type reaches the JSON inside GitHub's form", () => {
+  const body = Buffer.from(`payload=${encodeURIComponent('{"action":"closed","n":9007199254740993}')}`);
+  expect(drafted(sourceOf('github'), { body, type: 'issues.opened' })).toMatchObject({
+    type: 'issues.opened',
+    payload: { text: '{"action":"opened","n":9007199254740993}' },
+  });
+});
+
+test('--id leaves the other fields of a form as they were', () => {
+  const { payload } = drafted(sourceOf('stripe'), { body: Buffer.from('a=ő%zz%41&b=1&b=2'), id: 'x' });
+  expect(payload.value).toEqual({ a: 'ő%zzA', b: ['1', '2'], id: 'x' });
+});
