@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
+import { chunk } from '../../lambda/runtime/batches';
 import { ACCOUNT } from './account';
 import type { Deployment, Resource } from './deployment';
 import type { LocalFunction } from './local-function';
@@ -46,15 +47,29 @@ function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
   return new Promise((resolve, reject) => {
     let chunks: Buffer[] = [];
     let size = 0;
-    const declared = Number(request.headers['content-length'] ?? 0);
-    request.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (Math.max(size, declared) <= MAX_EVENT_BYTES) return void chunks.push(chunk);
+    const refuseIfBeyondLimit = (): void => {
+      if (Math.max(size, Number(request.headers['content-length'] ?? 0)) <= MAX_EVENT_BYTES) return;
       chunks = [];
       resolve(undefined);
+    };
+    refuseIfBeyondLimit();
+    request.on('data', (piece: Buffer) => {
+      size += piece.length;
+      chunks.push(piece);
+      refuseIfBeyondLimit();
     });
     request.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
   });
+}
+
+/** Names in lower case, repeats joined with commas. Node 20's `headersDistinct` throws on a name such as `constructor`. */
+function joinedHeaders({ rawHeaders }: IncomingMessage): Record<string, string> {
+  const joined = new Map<string, string>();
+  for (const [name = '', value = ''] of chunk(rawHeaders, 2)) {
+    const earlier = joined.get(name.toLowerCase());
+    joined.set(name.toLowerCase(), earlier === undefined ? value : `${earlier},${value}`);
+  }
+  return Object.fromEntries(joined);
 }
 
 /** API Gateway's HTTP API with Lambda proxy integrations, payload format 2.0. */
@@ -109,9 +124,7 @@ export class HttpApi {
       routeKey: route.key,
       rawPath: path,
       rawQueryString: query,
-      headers: Object.fromEntries(
-        Object.entries(request.headersDistinct).map(([name, values]) => [name, values?.join(',')]),
-      ),
+      headers: joinedHeaders(request),
       queryStringParameters: query ? Object.fromEntries(new URLSearchParams(query)) : undefined,
       pathParameters: route.pattern.exec(`${method} ${path}`)?.groups,
       stageVariables: this.stageVariables,
