@@ -36,7 +36,12 @@ export class FrontDoor extends Construct {
   constructor(scope: Construct, id: string, props: FrontDoorProps) {
     super(scope, id);
     this.api = new gateway.HttpApi(this, 'Api', { apiName: props.name, createDefaultStage: false });
-    this.accessLogs = new logs.LogGroup(this, 'AccessLogs', props.logs);
+    this.accessLogs = new logs.LogGroup(this, 'AccessLogs', {
+      ...props.logs,
+      // Any other prefix takes room in a policy that the whole account shares, and the deploy fails once that is full.
+      // The API's ID keeps the name free for a redeploy, while the old log is retained.
+      logGroupName: `/aws/vendedlogs/webhook-inbox/${this.api.apiId}`,
+    });
     this.stage = new gateway.HttpStage(this, 'Stage', {
       httpApi: this.api,
       autoDeploy: true,

@@ -1,12 +1,12 @@
 import { Duration } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import type { RetrySettings } from '../../lambda/subscriber/settings';
-import { checkDuration, checkInteger } from './validation';
+import { backoffSeconds, type RetrySettings } from '../../lambda/subscriber/settings';
+import { checkDuration, checkInteger, refuse } from './validation';
 
 /** The delay doubles after each failure. The defaults keep trying for about five hours. */
 export interface RetryPolicy {
   /**
-   * How many times an event is tried before it goes to the dead-letter queue.
+   * How many times an event is tried before it goes to the dead-letter queue. All attempts must fit in 12 days.
    * @default 30
    */
   readonly maxAttempts?: number;
@@ -25,13 +25,34 @@ export interface RetryPolicy {
 /** SQS hides a message for at most 12 hours from its receipt, and the handler has used some of that. */
 const LONGEST_DELAY = Duration.hours(11);
 
+/** SQS deletes a message 14 days after it was first queued, with no dead letter and so no alarm. */
+const LONGEST_SPAN_DAYS = 12;
+
+function checkSpan(where: IConstruct, retry: RetrySettings, visibilitySeconds: number): RetrySettings {
+  let seconds = 0;
+  for (let attempt = 1; attempt <= retry.maxAttempts; attempt++) {
+    // A handler that hangs keeps its message for the whole visibility timeout.
+    seconds += Math.max(backoffSeconds(retry, attempt), visibilitySeconds);
+    if (seconds > Duration.days(LONGEST_SPAN_DAYS).toSeconds()) {
+      const fix = `Use at most ${attempt - 1}, or shorter delays: retries must end within ${LONGEST_SPAN_DAYS} days, before SQS deletes the event.`;
+      refuse(where, 'retry.maxAttempts', retry.maxAttempts, fix);
+    }
+  }
+  return retry;
+}
+
 /** @internal */
-export function retrySettings(where: IConstruct, { maxAttempts = 30, minDelay, maxDelay }: RetryPolicy): RetrySettings {
+export function retrySettings(
+  where: IConstruct,
+  { maxAttempts = 30, minDelay, maxDelay }: RetryPolicy,
+  visibilitySeconds: number,
+): RetrySettings {
   const min = minDelay && checkDuration(where, 'retry.minDelay', minDelay, Duration.seconds(1), LONGEST_DELAY);
   const max = maxDelay && checkDuration(where, 'retry.maxDelay', maxDelay, Duration.seconds(min ?? 1), LONGEST_DELAY);
-  return {
+  const retry = {
     maxAttempts: checkInteger(where, 'retry.maxAttempts', maxAttempts, 1, 1000),
     minDelaySeconds: min ?? Math.min(5, max ?? 5),
     maxDelaySeconds: max ?? Math.max(900, min ?? 0),
   };
+  return checkSpan(where, retry, visibilitySeconds);
 }

@@ -1,4 +1,4 @@
-import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import type { Construct } from 'constructs';
@@ -49,6 +49,8 @@ export function payloadBucket(scope: Construct, retention: Duration, removalPoli
     blockPublicAccess: s3.BlockPublicAccess.BLOCK_ALL,
     enforceSSL: true,
     lifecycleRules: [{ expiration: Duration.days(days) }],
+    // CloudFormation cannot delete a bucket that holds anything.
+    autoDeleteObjects: removalPolicy === RemovalPolicy.DESTROY,
     removalPolicy,
   });
   acknowledge(

@@ -1,9 +1,10 @@
 import { CfnOutput, Duration, Names, RemovalPolicy, Size, Stack } from 'aws-cdk-lib';
 import type * as gateway from 'aws-cdk-lib/aws-apigatewayv2';
 import { TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
 import * as events from 'aws-cdk-lib/aws-events';
-import type * as iam from 'aws-cdk-lib/aws-iam';
+import * as iam from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import type * as logs from 'aws-cdk-lib/aws-logs';
 import type * as s3 from 'aws-cdk-lib/aws-s3';
@@ -17,6 +18,7 @@ import { allow, DEFAULT_LOGS } from './bundled-function';
 import { FrontDoor } from './front-door';
 import type { IWebhookInbox } from './inbox-base';
 import { Pipeline } from './pipeline';
+import { checkOutputQuota } from './quotas';
 import { checkBodySize } from './source-settings';
 import { inboxTable, payloadBucket } from './storage';
 import { checkDuration, checkInteger, checkName, refuse } from './validation';
@@ -40,11 +42,13 @@ export interface Throttle {
 export interface WebhookInboxProps {
   /**
    * The name of the bus, and the `service` dimension of the metrics.
+   * Changing it replaces the bus and its rules: events published during that deploy may reach no subscription.
    * @default - made from the stack's name and the construct's path
    */
   readonly inboxName?: string;
   /**
    * How long an event is kept, and so how long a repeat of it is recognised.
+   * Lowering it also shortens the life of the large bodies that are already stored.
    * @default Duration.days(35)
    */
   readonly retention?: Duration;
@@ -136,6 +140,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
       inboxName,
       frontDoor,
       verifier: this.verifier,
+      readSecrets: new iam.PolicyStatement({ actions: ['secretsmanager:GetSecretValue'] }),
       maxBytes,
       removalPolicy,
       siblings: this.sources,
@@ -144,6 +149,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     this.alarmTopic = props.alarmTopic ?? alarmTopic(this);
     this.addAlarms();
     this.publishManifest();
+    checkOutputQuota(this);
   }
 
   /** Adds a URL for one provider account, with a secret of its own. */
@@ -182,10 +188,19 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     const topic = this.alarmTopic;
     const gauge = { statistic: 'Maximum', period: Duration.minutes(5) };
     addDeadLetterAlarm(this, this.deadLetterQueue, topic, 'the ingest queue');
-    addAlarm(this, 'StuckEventsAlarm', {
+    const stuck = addAlarm(this, 'StuckEventsAlarm', {
       metric: inboxMetric(this.inboxName, MetricName.stuckEvents, {}, gauge),
-      treatMissingData: TreatMissingData.BREACHING,
+      treatMissingData: TreatMissingData.MISSING,
       meaning: 'Stored events are not being published, or the sweeper is not running.',
+      topic,
+    });
+    // As breaching, missing data would page on every first deploy. A new alarm starts in this state without acting,
+    // so only a sweeper that falls silent does. One that has never succeeded shows in its errors.
+    stuck.addInsufficientDataAction(new SnsAction(topic));
+    addAlarm(this, 'SweeperErrorsAlarm', {
+      metric: this.sweeper.metricErrors({ period: Duration.minutes(1) }),
+      evaluationPeriods: 5,
+      meaning: 'The sweeper has failed five times in a row.',
       topic,
     });
     addAlarm(this, 'FailedEventsAlarm', {

@@ -1,16 +1,15 @@
-import { CfnOutput, type Duration, type RemovalPolicy, type Size, Stack, Token } from 'aws-cdk-lib';
+import { CfnOutput, type Duration, type RemovalPolicy, type Size, Stack, Token, TokenComparison } from 'aws-cdk-lib';
 import { HttpMethod } from 'aws-cdk-lib/aws-apigatewayv2';
 import type * as iam from 'aws-cdk-lib/aws-iam';
 import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import { secretVariable, type SourceSettings } from '../../lambda/verifier/settings';
 import type { ManifestOutput } from '../manifest';
-import { allow } from './bundled-function';
 import type { EventId } from './event-fields';
 import type { FrontDoor } from './front-door';
 import type { Provider } from './provider';
 import { sourceSettings } from './source-settings';
-import { acknowledge } from './validation';
+import { acknowledge, refuse } from './validation';
 
 export interface WebhookSourceOptions {
   /** Who sends to this source. */
@@ -57,10 +56,15 @@ export interface SourceHost {
   readonly inboxName: string;
   readonly frontDoor: FrontDoor;
   readonly verifier: iam.IGrantable;
+  /** One statement for every source's secret: one for each would overfill the verifier's role. */
+  readonly readSecrets: iam.PolicyStatement;
   readonly maxBytes: number;
   readonly removalPolicy: RemovalPolicy;
   readonly siblings: readonly WebhookSource[];
 }
+
+/** A secret is named after its logical ID, and 50 of their ARNs must fit in a role. Changing this replaces secrets. */
+const MAX_SECRET_ID_LENGTH = 70;
 
 /** One URL with its secret. Made by `WebhookInbox.addSource`. */
 export class WebhookSource extends Construct {
@@ -85,10 +89,10 @@ export class WebhookSource extends Construct {
     this.url = host.frontDoor.api.apiEndpoint + this.path;
     this.secret = options.secret ?? this.generateSecret(host.removalPolicy);
 
-    const { secretFullArn, secretArn, secretName, env, encryptionKey } = this.secret;
-    // Secrets Manager misreads a partial ARN whose name ends in a hyphen and six characters.
-    const secretId = secretFullArn ?? (env.account === Stack.of(this).account ? secretName : secretArn);
-    allow(host.verifier, ['secretsmanager:GetSecretValue'], secretFullArn ?? `${secretArn}-??????`);
+    const { secretFullArn, secretArn, secretName, encryptionKey } = this.secret;
+    const secretId = this.secretId();
+    host.readSecrets.addResources(secretFullArn ?? `${secretArn}-??????`);
+    if (host.siblings.length === 0) host.verifier.grantPrincipal.addToPrincipalPolicy(host.readSecrets);
     encryptionKey?.grantDecrypt(host.verifier);
 
     // An ARN that exists only after the deploy cannot go into the verifier's asset.
@@ -106,6 +110,20 @@ export class WebhookSource extends Construct {
     });
   }
 
+  private secretId(): string {
+    const { secretFullArn, secretArn, secretName, env, node } = this.secret;
+    const stack = Stack.of(this);
+    if (Token.compareStrings(env.region, stack.region) === TokenComparison.DIFFERENT) {
+      refuse(this, "the secret's region", env.region, `Use a secret or a replica in ${stack.region}.`);
+    }
+    // A stage variable cannot hold these characters, so such a secret goes by its name, which is known at synth.
+    const ownName: unknown = Stack.of(this.secret).resolve((node.defaultChild as secretsmanager.CfnSecret)?.name);
+    const isLocal = env.account === stack.account;
+    if (isLocal && typeof ownName === 'string' && /[+@]/.test(ownName)) return ownName;
+    // Secrets Manager misreads a partial ARN whose name ends in a hyphen and six characters.
+    return secretFullArn ?? (isLocal ? secretName : secretArn);
+  }
+
   private generateSecret(removalPolicy: RemovalPolicy): secretsmanager.Secret {
     const secret = new secretsmanager.Secret(this, 'Secret', {
       description: `Signing secret of the webhook source ${this.sourceName}`,
@@ -114,6 +132,9 @@ export class WebhookSource extends Construct {
       generateSecretString: { passwordLength: 52, excludePunctuation: true, excludeUppercase: true },
       removalPolicy,
     });
+    const resource = secret.node.defaultChild as secretsmanager.CfnSecret;
+    const logicalId = Stack.of(this).getLogicalId(resource);
+    if (logicalId.length > MAX_SECRET_ID_LENGTH) resource.overrideLogicalId(logicalId.slice(-MAX_SECRET_ID_LENGTH));
     acknowledge(secret, 'AwsSolutions-SMG4', 'The provider holds the same value, so it cannot rotate on a schedule.');
     return secret;
   }

@@ -11,6 +11,7 @@ import { addDeadLetterAlarm } from './alarms';
 import { allow } from './bundled-function';
 import type { IWebhookInbox } from './inbox-base';
 import { feed, queueWithDeadLetters } from './queues';
+import { checkHandlerQuotas } from './quotas';
 import { type RetryPolicy, retrySettings } from './retry-policy';
 import { keyedTable, outlivingRows } from './storage';
 import { subscriptionPattern, type WebhookFilter } from './subscription-pattern';
@@ -83,7 +84,6 @@ export class WebhookSubscription extends Construct {
     this.filter = props;
 
     const removalPolicy = props.removalPolicy ?? inbox.removalPolicy;
-    const retry = retrySettings(this, props.retry ?? {});
     const timeout = handler?.timeout ?? LAMBDA_DEFAULT_TIMEOUT;
     const timeoutSeconds = checkDuration(
       this,
@@ -93,6 +93,7 @@ export class WebhookSubscription extends Construct {
       Duration.minutes(15),
     );
     const visibilitySeconds = Math.max(6 * timeoutSeconds, MIN_VISIBILITY_SECONDS);
+    const retry = retrySettings(this, props.retry ?? {}, visibilitySeconds);
     const queues = queueWithDeadLetters(this, { visibilitySeconds, maxReceiveCount: retry.maxAttempts, removalPolicy });
     this.queue = queues.queue;
     this.deadLetterQueue = queues.deadLetterQueue;
@@ -153,7 +154,9 @@ export class WebhookSubscription extends Construct {
       batchSize: checkInteger(this, 'batchSize', props.batchSize ?? 1, 1, 10),
       maxConcurrency: checkInteger(this, 'maxConcurrency', props.maxConcurrency ?? 5, 2, 1000),
     });
-    mapping.node.addDependency(this.grantOwnPayloads(handler));
+    const payloadPolicy = this.grantOwnPayloads(handler);
+    mapping.node.addDependency(payloadPolicy);
+    checkHandlerQuotas(handler, payloadPolicy);
   }
 
   /** A policy of its own, so that acknowledging its wildcard hides none of the user's. */
