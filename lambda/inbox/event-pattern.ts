@@ -66,15 +66,14 @@ const COMPARISONS = new Map<unknown, (value: number, bound: number) => boolean>(
 
 function numeric(operand: unknown): Test {
   const terms: unknown[] = Array.isArray(operand) && [2, 4].includes(operand.length) ? operand : invalid(operand);
-  const [lower, bottom, upper, top] = terms;
-  const isRange = /^>=?,<=?$/.test([lower, upper].join()) && Number(bottom) < Number(top);
-  if (terms.length === 4 && !isRange) invalid(operand);
   const tests = [terms.slice(0, 2), terms.slice(2)]
     .filter((term) => term.length > 0)
     .map(([operator, bound]) => {
       const compare = COMPARISONS.get(operator);
       return compare && typeof bound === 'number' ? (value: number) => compare(value, bound) : invalid(operand);
     });
+  const [lower, bottom, upper, top] = terms as [string, number, string?, number?];
+  if (top !== undefined && !(lower.startsWith('>') && upper?.startsWith('<') && bottom < top)) invalid(operand);
   return (value) => typeof value === 'number' && tests.every((test) => test(value));
 }
 

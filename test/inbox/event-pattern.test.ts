@@ -73,6 +73,7 @@ test.each([
     { numeric: ['>', '1'] },
     { numeric: ['>', 5, '<', 1] },
     { numeric: ['>', 1, '>', 2] },
+    { numeric: [{ toString: 1 }, 1] },
     but([]),
     but(null),
     but(['a', 1]),

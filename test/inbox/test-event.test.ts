@@ -21,7 +21,12 @@ test('--id and --type are what the verifier reads, and the rest of the file is u
 
 test('any file and options give a request that HTTP leaves as it is, or an error for the user', () => {
   const sources = [sourceOf('github'), sourceOf('standardWebhooks'), sourceOf('stripe', [{ body: 'a.0.id' }])];
-  const option = fc.option(fc.oneof(fc.string(), awkwardText), { nil: undefined });
+  // An argument arrives as UTF-8, so it has no half of a surrogate pair.
+  const argument = fc.oneof(
+    fc.string(),
+    awkwardText.map((text) => text.toWellFormed()),
+  );
+  const option = fc.option(argument, { nil: undefined });
   const options = fc.record({ body: anyBody, id: option, type: option, raw: fc.boolean() });
   const property = fc.property(fc.constantFrom(...sources), options, (source, event) => {
     let request;
