@@ -7,8 +7,14 @@ export {
   type SignedTimestamp,
   TimestampFormat,
 } from './constructs/hmac-provider';
+export { type CustomDomain } from './constructs/front-door';
 export { type IWebhookInbox } from './constructs/inbox-base';
 export { Provider } from './constructs/provider';
+export {
+  type GenericProviderProps,
+  type StandardWebhooksProps,
+  type TokenProviderProps,
+} from './constructs/provider-props';
 export { type RetryPolicy } from './constructs/retry-policy';
 export { type WebhookFilter } from './constructs/subscription-pattern';
 export { type Throttle, WebhookInbox, type WebhookInboxProps } from './constructs/webhook-inbox';

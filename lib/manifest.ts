@@ -13,7 +13,10 @@ export interface InboxManifest {
 
 export interface SourceManifest extends SourceSettings {
   readonly inbox: string;
+  /** The address that the provider is given. */
   readonly url: string;
+  /** The API's own address for the source, where that is not `url`. */
+  readonly directUrl?: string;
   readonly secretId: string;
 }
 

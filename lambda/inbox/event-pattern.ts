@@ -1,5 +1,5 @@
 // EventBridge's pattern matching, for the places where the bus cannot be asked.
-import { BlockList, isIP } from 'node:net';
+import { inRange, isRange } from '../runtime/address-range';
 
 export type EventPattern = Readonly<Record<string, unknown>>;
 
@@ -77,14 +77,8 @@ function numeric(operand: unknown): Test {
   return (value) => typeof value === 'number' && tests.every((test) => test(value));
 }
 
-/** Tests an address against a range such as `10.0.0.0/8`. */
-export function inRange(range: string): Test {
-  const [, network = '', bits] = /^(.*)\/(\d+)$/.exec(range) ?? [];
-  const family = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
-  if (!isIP(network) || Number(bits) > (isIP(network) === 6 ? 128 : 32)) invalid(range);
-  const list = new BlockList();
-  list.addSubnet(network, Number(bits), family(network));
-  return onText((address) => isIP(address) !== 0 && list.check(address, family(address)));
+function cidr(range: string): Test {
+  return range.includes('/') && isRange(range) ? onText(inRange(range)) : invalid(range);
 }
 
 function anythingBut(operand: unknown): Test {
@@ -115,7 +109,7 @@ function valueTest(matcher: unknown): Test {
     case 'numeric':
       return numeric(operand);
     case 'cidr':
-      return inRange(text(operand));
+      return cidr(text(operand));
     case 'anything-but':
       return anythingBut(operand);
     default:

@@ -9,6 +9,7 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { unlessRefused } from '../runtime/aws';
+import { hashText, sha256 } from './identity';
 import { FIRST_SWEEP_AFTER_MS } from './ingest-policy';
 import {
   type EventSummary,
@@ -25,6 +26,9 @@ export type IndexedEvent = Pick<EventSummary, 'key' | 'source' | 'type' | 'recei
 
 /** The `dueAt` of a failed row: it stays in the index, to be counted, but is never sent again unasked. */
 const NEVER = Number.MAX_SAFE_INTEGER;
+
+/** No source's name starts with this. */
+const NOT_AN_EVENT = '#';
 
 export class InboxTable {
   constructor(
@@ -49,6 +53,29 @@ export class InboxTable {
     return (await unlessRefused(this.client.send(put, { abortSignal }))) !== undefined;
   }
 
+  /** Ties a signature to the first body that comes with it. False if that was another. The row is in no index. */
+  async bindSignature(
+    source: string,
+    signed: string,
+    body: Buffer,
+    expiresAt: number,
+    abortSignal?: AbortSignal,
+  ): Promise<boolean> {
+    const bodyHash = sha256(body);
+    const put = new PutItemCommand({
+      TableName: this.name,
+      Item: marshall({
+        key: `${NOT_AN_EVENT}${source}/${hashText(signed)}`,
+        version: ROW_VERSION,
+        bodyHash,
+        expiresAt,
+      }),
+      ConditionExpression: 'attribute_not_exists(bodyHash) OR bodyHash = :bodyHash',
+      ExpressionAttributeValues: marshall({ ':bodyHash': bodyHash }),
+    });
+    return (await unlessRefused(this.client.send(put, { abortSignal }))) !== undefined;
+  }
+
   /** Reads up to 100 distinct keys consistently. `unread` holds those that DynamoDB put off. */
   async read(keys: readonly string[]): Promise<{ events: StoredEvent[]; unread: string[] }> {
     const { Responses, UnprocessedKeys } = await this.client.send(
@@ -57,7 +84,9 @@ export class InboxTable {
       }),
     );
     return {
-      events: (Responses?.[this.name] ?? []).map((item) => unmarshall(item) as StoredEvent),
+      events: (Responses?.[this.name] ?? [])
+        .map((item) => unmarshall(item) as StoredEvent)
+        .filter(({ key }) => !key.startsWith(NOT_AN_EVENT)),
       unread: (UnprocessedKeys?.[this.name]?.Keys ?? []).map((item) => unmarshall(item).key as string),
     };
   }

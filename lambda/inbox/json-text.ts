@@ -1,5 +1,6 @@
 // Works on JSON as text, because JSON.parse rounds numbers and forgets where a value stood.
 // Every function here expects text that JSON.parse accepts, and none of them recurses.
+import { UserError } from '../runtime/user-error';
 
 export interface Span {
   readonly start: number;
@@ -59,6 +60,18 @@ export function spanAt(text: string, path: readonly string[]): Span | undefined 
     if (!span) return undefined;
   }
   return span;
+}
+
+/** Puts `json` at `path`, making the objects on the way, and leaves every other character as it was. */
+export function withJson(text: string, path: readonly string[], json: string): string {
+  let depth = path.length;
+  let span: Span | undefined;
+  while (!(span = spanAt(text, path.slice(0, depth)))) depth--;
+  if (depth === path.length) return text.slice(0, span.start) + json + text.slice(span.end);
+  if (text[span.start] !== '{') throw new UserError(`${path.join('.')} cannot be set: the body has no object there.`);
+  const missing = path.slice(depth).reduceRight((inner, name) => `{${JSON.stringify(name)}:${inner}}`, json);
+  const comma = children(text, span).next().done ? '' : ',';
+  return text.slice(0, span.start) + missing.slice(0, -1) + comma + text.slice(span.start + 1);
 }
 
 const INTEGER = /^-?\d+$/;

@@ -1,8 +1,12 @@
+import type { Payload } from '../inbox/payload';
 import type { Field, IdRule } from './fields';
 
 export type Headers = Readonly<Record<string, string | undefined>>;
 
 export interface WebhookRequest {
+  readonly method: string;
+  /** The address that the provider called, with its raw query. Its origin comes from configuration. */
+  readonly url: string;
   /** Names are in lower case. */
   readonly headers: Headers;
   readonly body: Buffer;
@@ -12,7 +16,15 @@ export interface WebhookRequest {
 export interface Claim {
   /** The signed time in epoch milliseconds, where the scheme has one. NaN if it is unreadable. */
   readonly signedAt?: number;
-  isProvenBy(secret: string): boolean;
+  /** Where the signature would fit other bodies too: what it signs. It is then good for the first body only. */
+  readonly singleUse?: string;
+  isProvenBy(secret: string): boolean | Promise<boolean>;
+}
+
+export interface Keys {
+  readonly secret: string;
+  /** The private half, where `secret` is a public key. */
+  readonly signingKey?: string;
 }
 
 export interface Scheme {
@@ -22,22 +34,64 @@ export interface Scheme {
   claimOf(request: WebhookRequest): Claim | undefined;
   /** Why this scheme cannot use the secret, if it cannot. Must not quote it. */
   faultIn(secret: string): string | undefined;
-  sign(request: WebhookRequest, secret: string): WebhookRequest;
+  /** Throws if the scheme needs a `signingKey` and there is none. */
+  sign(request: WebhookRequest, keys: Keys): WebhookRequest;
+  /** For a local run. */
+  newKeys(): Keys;
+}
+
+export interface Reply {
+  readonly statusCode: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string;
+}
+
+/** A value, or a way to choose it for each event. */
+export type PerEvent<T> = T | ((payload: Payload, request: WebhookRequest) => T);
+
+export interface Sample {
+  readonly headers?: Headers;
+  /** Sent as JSON. */
+  readonly body?: unknown;
+  readonly form?: Record<string, string>;
 }
 
 export interface ProviderDefinition {
   readonly scheme: Scheme;
-  /** How far the signed time may lie in the past. Absent where the provider signs no time. */
+  /**
+   * How far the signed time may lie in the past; absent where none is signed. Unless the provider is known to sign
+   * each retry afresh, it covers the whole period of retries, and the event's ID stops a replay.
+   */
   readonly toleranceSeconds?: number;
-  readonly id: IdRule;
+  /** The signature covers the URL. Used only to explain one that fails. */
+  readonly signsUrl?: boolean;
+  /** What the provider's secrets look like. Used only to explain a signature that fails. */
+  readonly secretForm?: RegExp;
+  readonly id: PerEvent<IdRule>;
   /** The values found are joined with dots. */
-  readonly type: readonly Field[];
+  readonly type: PerEvent<readonly Field[]>;
   /** The headers that subscribers get. */
-  readonly headers: readonly string[];
+  readonly headers?: readonly string[];
   /** The provider can send its JSON as the `payload` field of a form. */
   readonly jsonInForm?: boolean;
-  /** A made-up event for `webhook-inbox send`. `unique` differs on each call. */
-  sample(unique: string): { readonly headers?: Headers; readonly body: unknown };
+  /** Methods that it uses besides POST. */
+  readonly methods?: readonly ('GET' | 'HEAD')[];
+  /** The path of an array whose items are the events. */
+  readonly batchAt?: readonly string[];
+  /** For a batch whose items need their envelope: the JSON text of each event. */
+  split?(text: string): string[];
+  /** True for an unsigned check that the URL exists. It gets an empty 200. */
+  isProbe?(request: WebhookRequest): boolean;
+  /** The answer, if an authentic request is a handshake and no event. `secret` is the one that proved it. */
+  handshake?(payload: Payload, request: WebhookRequest, secret: string): Reply | undefined;
+  /** Replaces the usual JSON reply to a stored event. */
+  readonly reply?: PerEvent<Reply | undefined>;
+  /** The provider wants no body on a refusal either. */
+  readonly refusesSilently?: boolean;
+  /** Values, by name, that the user must give the provider besides the URL. */
+  setUpValues?(secret: string): Record<string, string>;
+  /** A made-up event for `webhook-inbox send`. Samples with one `unique` are repeats of each other. */
+  sample(unique: string): Sample;
 }
 
 /** A provider as JSON, the form in which it reaches the verifier and the command line. */
@@ -46,4 +100,30 @@ export interface ProviderSettings {
   readonly options?: object;
 }
 
-export const DEFAULT_TOLERANCE_SECONDS = 300;
+export const MINUTES = 60;
+export const HOURS = 60 * MINUTES;
+export const DAYS = 24 * HOURS;
+export const DEFAULT_TOLERANCE_SECONDS = 5 * MINUTES;
+
+export const SAMPLE_TIME = '2026-01-15T12:00:00.000Z';
+export const SAMPLE_SECONDS = Date.parse(SAMPLE_TIME) / 1000;
+
+export function forEvent<T>(choice: PerEvent<T>, payload: Payload, request: WebhookRequest): T {
+  return typeof choice === 'function' ? (choice as (...args: unknown[]) => T)(payload, request) : choice;
+}
+
+export const queryOf = ({ url }: WebhookRequest): string => /\?(.*)/s.exec(url)?.[1] ?? '';
+
+export const jsonReply = (body: unknown, statusCode = 200): Reply => ({
+  statusCode,
+  headers: { 'content-type': 'application/json' },
+  body: JSON.stringify(body),
+});
+
+export const textReply = (body: string, type = 'text/plain'): Reply => ({
+  statusCode: 200,
+  headers: { 'content-type': type, 'x-content-type-options': 'nosniff' },
+  body,
+});
+
+export const EMPTY_REPLY: Reply = { statusCode: 200 };

@@ -6,8 +6,14 @@ export type Names = string | readonly string[];
 
 export type Field = { readonly header: Names } | { readonly body: Names } | { readonly fixed: string };
 
-/** What tells a repeat from a new event: some fields together, the type and body, or nothing. */
-export type IdRule = readonly Field[] | 'content' | 'none';
+/** What tells a repeat from a new event: some fields together, the type with the body or other content, or nothing. */
+export type IdRule = readonly Field[] | 'content' | { readonly content: string } | 'none';
+
+/** What the user of a generic provider must say about its events. */
+export interface EventRules {
+  readonly id: IdRule;
+  readonly type: readonly Field[];
+}
 
 export function headerValue(headers: Headers, name: Names): string | undefined {
   const present = [name].flat().find((candidate) => Object.hasOwn(headers, candidate));

@@ -4,6 +4,7 @@ export const Env = {
   table: 'INBOX_TABLE',
   bucket: 'PAYLOAD_BUCKET',
   ingestQueue: 'INGEST_QUEUE_URL',
+  publicOrigin: 'PUBLIC_ORIGIN',
   bus: 'EVENT_BUS',
   retentionSeconds: 'RETENTION_SECONDS',
 } as const;

@@ -8,6 +8,8 @@ export const MetricName = {
   missing_signature: 'MissingSignature',
   bad_signature: 'BadSignature',
   stale_timestamp: 'StaleTimestamp',
+  address_not_allowed: 'AddressNotAllowed',
+  handshake: 'Handshake',
   too_large: 'TooLarge',
   unavailable: 'Unavailable',
   timeToAcknowledge: 'TimeToAcknowledge',

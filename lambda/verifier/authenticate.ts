@@ -1,46 +1,69 @@
-import { DEFAULT_TOLERANCE_SECONDS, type WebhookRequest } from '../providers/definition';
+import { type Claim, DEFAULT_TOLERANCE_SECONDS, type WebhookRequest } from '../providers/definition';
+import { whyMismatched, whyUnsigned } from './diagnose';
 import type { Refusal } from './outcome';
 import { SECRET_MAX_AGE_MS, SECRET_MAX_AGE_ON_MISMATCH_MS } from './secret-cache';
-import { parseSecret, unexpired, UnusableSecretError } from './secret-value';
+import { isGenerated, parseSecret, unexpired, UnusableSecretError } from './secret-value';
 import type { Source } from './source';
 
 export type ReadSecret = (maxAgeMs: number) => Promise<string>;
 
+export interface Proof extends Pick<Claim, 'singleUse'> {
+  /** The secret that proved the request. */
+  readonly secret: string;
+}
+
 function checkTime(source: Source, signedAt: number, arrivedAt: number): Refusal | undefined {
   if (Number.isNaN(signedAt)) return { reason: 'bad_signature', cause: 'The timestamp is missing or unreadable.' };
-  const tolerance = source.toleranceSeconds ?? DEFAULT_TOLERANCE_SECONDS;
+  const { toleranceSeconds: behind = DEFAULT_TOLERANCE_SECONDS, secondsAhead: ahead } = source;
   const age = Math.floor(arrivedAt / 1000) - Math.floor(signedAt / 1000);
-  if (Math.abs(age) <= tolerance) return undefined;
-  const when = age > 0 ? `${age} s ago` : `${-age} s in the future`;
-  return { reason: 'stale_timestamp', cause: `Signed ${when}; the tolerance is ${tolerance} s.` };
+  if (age <= behind && -age <= ahead) return undefined;
+  const cause =
+    age > 0
+      ? `Signed ${age} s ago; the tolerance is ${behind} s. It is a replay, or the sender's clock is behind.`
+      : `Signed ${-age} s in the future; the tolerance is ${ahead} s. The sender's clock is ahead.`;
+  return { reason: 'stale_timestamp', cause };
 }
 
 function usableSecrets(source: Source, stored: string): string[] {
   const secrets = unexpired(parseSecret(stored, source.secretField)).map(({ value }) => value);
   const usable = secrets.filter((secret) => source.scheme.faultIn(secret) === undefined);
   if (usable.length > 0) return usable;
-  const fault = secrets[0] === undefined ? 'it has no unexpired value' : source.scheme.faultIn(secrets[0]);
+  const [first] = secrets;
+  if (first === undefined) throw new UnusableSecretError('The secret cannot be used: it has no unexpired value.');
+  const fault = isGenerated(first)
+    ? "it is still the one generated at deploy, not the provider's"
+    : source.scheme.faultIn(first);
   throw new UnusableSecretError(`The secret cannot be used: ${fault}.`);
 }
 
-/** Undefined if the request is authentic. Throws if that cannot be told. */
+async function prove(claim: Claim, secrets: readonly string[]): Promise<Proof | undefined> {
+  for (const secret of secrets) if (await claim.isProvenBy(secret)) return { secret, singleUse: claim.singleUse };
+  return undefined;
+}
+
+/** Throws if it cannot be told whether the request is authentic. */
 export async function authenticate(
   source: Source,
   request: WebhookRequest,
   arrivedAt: number,
   readSecret: ReadSecret,
-): Promise<Refusal | undefined> {
+): Promise<Proof | Refusal> {
   const claim = source.scheme.claimOf(request);
-  if (!claim) return { reason: 'missing_signature' };
+  if (!claim) return { reason: 'missing_signature', cause: whyUnsigned(source, request) };
   const untimely = claim.signedAt === undefined ? undefined : checkTime(source, claim.signedAt, arrivedAt);
   if (untimely) return untimely;
 
-  const proves = (stored: string): boolean => usableSecrets(source, stored).some((secret) => claim.isProvenBy(secret));
   const cached = await readSecret(SECRET_MAX_AGE_MS);
+  let tried: string[] = [];
   try {
-    if (proves(cached)) return undefined;
+    tried = usableSecrets(source, cached);
   } catch {
     // The secret may have been mended since. If not, the second look throws the same.
   }
-  return proves(await readSecret(SECRET_MAX_AGE_ON_MISMATCH_MS)) ? undefined : { reason: 'bad_signature' };
+  const proof = await prove(claim, tried);
+  if (proof) return proof;
+
+  const secrets = usableSecrets(source, await readSecret(SECRET_MAX_AGE_ON_MISMATCH_MS));
+  const untried = secrets.filter((secret) => !tried.includes(secret));
+  return (await prove(claim, untried)) ?? { reason: 'bad_signature', cause: whyMismatched(source, request, secrets) };
 }

@@ -1,13 +1,18 @@
-import type { APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
+import { jsonReply, type Reply } from '../providers/definition';
 
+// Never 403 or 406, on which some providers stop retrying.
 const REFUSAL_STATUS = {
   stale_timestamp: 400,
   missing_signature: 401,
   bad_signature: 401,
+  address_not_allowed: 401,
   unknown_source: 404,
   too_large: 413,
   unavailable: 503,
 } as const;
+
+/** Tells `webhook-inbox send` what was stored, where the provider wants a body of another form. */
+export const RESULT_HEADER = 'webhook-inbox-result';
 
 export interface Refusal {
   readonly reason: keyof typeof REFUSAL_STATUS;
@@ -16,19 +21,34 @@ export interface Refusal {
 }
 
 export interface Stored {
+  /** `accepted` if any event of the request was new. */
   readonly reason: 'accepted' | 'duplicate';
+  /** These two are of the first event. */
   readonly key: string;
   readonly type: string;
-  /** What went wrong after the event was safe. */
+  /** Set for a request with several events. */
+  readonly batch?: { readonly accepted: number; readonly duplicate: number };
+  /** What went wrong after the events were safe. */
   readonly cause?: string;
 }
 
-export type Outcome = Stored | Refusal;
+/** A handshake or a probe. Nothing is stored. */
+export interface Greeting {
+  readonly reason: 'handshake';
+  readonly cause?: undefined;
+}
 
-export function replyTo(outcome: Outcome): APIGatewayProxyStructuredResultV2 {
-  const [statusCode, body] =
-    'key' in outcome
-      ? [200, { status: outcome.reason, key: outcome.key }]
-      : [REFUSAL_STATUS[outcome.reason], { error: outcome.reason }];
-  return { statusCode, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+export type Outcome = (Stored | Refusal | Greeting) & { readonly reply?: Reply };
+
+export const isRefusal = (outcome: Outcome): outcome is Refusal => outcome.reason in REFUSAL_STATUS;
+
+export function replyTo(outcome: Outcome, refusesSilently = false): Reply {
+  if (isRefusal(outcome)) {
+    const statusCode = REFUSAL_STATUS[outcome.reason];
+    return refusesSilently ? { statusCode } : jsonReply({ error: outcome.reason }, statusCode);
+  }
+  const { reason: status, reply } = outcome;
+  if (!('key' in outcome)) return reply ?? { statusCode: 200 };
+  if (!reply) return jsonReply({ status, key: outcome.key, ...outcome.batch });
+  return { ...reply, headers: { ...reply.headers, [RESULT_HEADER]: `${status} ${outcome.key}` } };
 }

@@ -53,3 +53,9 @@ export function parseSecret(stored: string, field?: string): SecretEntry[] {
 export function unexpired(entries: readonly SecretEntry[]): SecretEntry[] {
   return entries.filter(({ expiresAt }) => expiresAt === undefined || Date.parse(expiresAt) > Date.now());
 }
+
+export const GENERATED_LENGTH = 52;
+
+/** True for a value of the form that the construct generates, which no provider is known to use. */
+export const isGenerated = (secret: string): boolean =>
+  secret.length === GENERATED_LENGTH && /^[a-z0-9]+$/.test(secret);

@@ -13,6 +13,8 @@ export interface SourceSettings {
   readonly secretField?: string;
   /** The secret's name or ARN, if known at synth. Otherwise the stage variable `secretVariable(name)` holds it. */
   readonly secretId?: string;
+  readonly publicUrl?: string;
+  readonly allowedIps?: readonly string[];
   /** These three add to or replace the provider's own. */
   readonly toleranceSeconds?: number;
   readonly id?: IdRule;

@@ -1,19 +1,14 @@
-import { withoutForbiddenCharacters } from '../inbox/bus-limits';
-import { eventType, identifyAsNew, identifyByContent, identifyById, type Identity, joinId } from '../inbox/identity';
-import { FORM_TYPE, type Payload, readPayload } from '../inbox/payload';
 import { defineProvider } from '../providers';
-import type { Headers, ProviderDefinition, WebhookRequest } from '../providers/definition';
-import { headerValue, readField } from '../providers/fields';
+import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition } from '../providers/definition';
 import type { SourceSettings } from './settings';
 
 /** A source's settings together with its provider's definition, after the source's overrides. */
-export type Source = Omit<SourceSettings, keyof ProviderDefinition> & ProviderDefinition;
-
-export interface ReceivedEvent extends Identity {
-  readonly type: string;
-  readonly headers: Record<string, string>;
-  readonly body: Buffer;
-  readonly payload: Payload;
+export interface Source extends Omit<SourceSettings, keyof ProviderDefinition>, ProviderDefinition {
+  readonly headers: readonly string[];
+  /** How far the signed time may lie in the future. A provider's retries are no reason to widen this. */
+  readonly secondsAhead: number;
+  /** A request may hold many events. */
+  readonly batches: boolean;
 }
 
 export function defineSource(settings: SourceSettings): Source {
@@ -23,34 +18,14 @@ export function defineSource(settings: SourceSettings): Source {
     ...definition,
     id: settings.id ?? definition.id,
     toleranceSeconds: settings.toleranceSeconds ?? definition.toleranceSeconds,
-    headers: ['content-type', ...definition.headers, ...(settings.headers ?? [])],
+    secondsAhead: settings.toleranceSeconds ?? DEFAULT_TOLERANCE_SECONDS,
+    headers: ['content-type', ...(definition.headers ?? []), ...(settings.headers ?? [])],
+    batches: definition.batchAt !== undefined || definition.split !== undefined,
   };
 }
 
-function listedHeaders(source: Source, headers: Headers): Record<string, string> {
-  return Object.fromEntries(
-    source.headers.flatMap((name) => {
-      const value = headerValue(headers, name);
-      return value === undefined ? [] : [[name, withoutForbiddenCharacters(value)]];
-    }),
-  );
-}
-
-function identify(source: Source, type: string, { headers, body }: WebhookRequest, payload: Payload): Identity {
-  if (source.id === 'content') return identifyByContent(source.name, type, body);
-  // The content type is unsigned. A form that is sent again under another one is still a repeat.
-  const fields = payload.format === 'bytes' ? readPayload(body, FORM_TYPE) : payload;
-  const parts = source.id === 'none' ? [] : source.id.map((field) => readField(field, headers, fields) ?? '');
-  // With any part missing, what is left may be shared with another event.
-  const complete = parts.length > 0 && parts.every((part) => part.trim() !== '');
-  return complete ? identifyById(source.name, joinId(parts)) : identifyAsNew(source.name);
-}
-
-/** The event in an authentic request. */
-export function eventIn(source: Source, request: WebhookRequest): ReceivedEvent {
-  const { headers, body } = request;
-  const payload = readPayload(body, headers['content-type'], source.jsonInForm);
-  const typeParts = source.type.map((field) => readField(field, headers, payload));
-  const type = eventType(typeParts.filter(Boolean).join('.'));
-  return { ...identify(source, type, request, payload), type, headers: listedHeaders(source, headers), body, payload };
+/** The address that the provider called. Its origin never comes from the request, whose Host anyone can set. */
+export function publicUrlOf({ publicUrl }: Pick<Source, 'publicUrl'>, fallback: string, rawQuery: string): string {
+  const url = publicUrl ?? fallback;
+  return rawQuery === '' ? url : `${url.replace(/\?.*/s, '')}?${rawQuery}`;
 }

@@ -1,14 +1,18 @@
 import type { S3Client } from '@aws-sdk/client-s3';
 import { travelsInline } from '../inbox/bus-limits';
 import type { InboxTable } from '../inbox/inbox-table';
-import type { IngestQueue } from '../inbox/ingest-queue';
+import { type IngestQueue, MAX_MESSAGES_PER_SEND } from '../inbox/ingest-queue';
 import { compress } from '../inbox/stored-event';
 import { describeError, within } from '../runtime/aws';
-import type { Stored } from './outcome';
-import type { ReceivedEvent, Source } from './source';
+import { chunk, mapConcurrently } from '../runtime/batches';
+import type { ReceivedEvent } from './events';
+import type { Source } from './source';
 
 /** The event is safe by then, so a slow queue is not worth a late reply. */
 export const SEND_TIMEOUT_MS = 700;
+
+/** Groups of ten events at once. Together they stay within the SDK's 50 connections. */
+const CONCURRENT_GROUPS = 4;
 
 export interface StoreSettings {
   readonly table: InboxTable;
@@ -17,13 +21,37 @@ export interface StoreSettings {
   readonly retentionSeconds: number;
 }
 
+export interface Commit {
+  /** The events that were new. */
+  readonly accepted: ReceivedEvent[];
+  /** Resolves when they are queued, or to the reason why the sweeper will have to do it. Never rejects. */
+  readonly queued: Promise<string | undefined>;
+}
+
 export class EventStore {
   private s3?: S3Client;
 
   constructor(private readonly settings: StoreSettings) {}
 
-  /** Throws unless the event is in the table when it returns. */
-  async commit(source: Source, event: ReceivedEvent, receivedAt: number, signal: AbortSignal): Promise<Stored> {
+  /** Throws unless every event is in the table when it returns. Those stored before a failure are delivered. */
+  async commit(source: Source, events: ReceivedEvent[], receivedAt: number, signal: AbortSignal): Promise<Commit> {
+    const sends: Promise<string | undefined>[] = [];
+    const groups = await mapConcurrently(chunk(events, MAX_MESSAGES_PER_SEND), CONCURRENT_GROUPS, async (group) => {
+      signal.throwIfAborted();
+      const isNew = await Promise.all(group.map((event) => this.insert(source, event, receivedAt, signal)));
+      const accepted = group.filter((_, n) => isNew[n]);
+      if (accepted.length > 0) sends.push(this.enqueue(accepted.map(({ key }) => key)));
+      return accepted;
+    });
+    return { accepted: groups.flat(), queued: Promise.all(sends).then((causes) => causes.find(Boolean)) };
+  }
+
+  private async insert(
+    source: Source,
+    event: ReceivedEvent,
+    receivedAt: number,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     const { key, id, type, headers, body, payload } = event;
     const content = travelsInline(body, payload)
       ? { body: compress(body) }
@@ -40,14 +68,13 @@ export class EventStore {
       expiresAt: Math.ceil(receivedAt / 1000) + this.settings.retentionSeconds,
       ...content,
     };
-    return { reason: (await this.settings.table.insert(row, signal)) ? 'accepted' : 'duplicate', key, type };
+    return this.settings.table.insert(row, signal);
   }
 
-  /** Never throws: the sweeper sends what this does not. Returns what went wrong. */
-  async enqueue(key: string): Promise<string | undefined> {
+  private async enqueue(keys: string[]): Promise<string | undefined> {
     try {
-      const sent = await within(SEND_TIMEOUT_MS, (signal) => this.settings.queue.send([key], signal));
-      return sent.length > 0 ? undefined : 'Left to the sweeper. SQS refused the message.';
+      const sent = await within(SEND_TIMEOUT_MS, (signal) => this.settings.queue.send(keys, signal));
+      return sent.length === keys.length ? undefined : 'Left to the sweeper. SQS refused a message.';
     } catch (error) {
       return `Left to the sweeper. ${describeError(error)}`;
     }

@@ -19,16 +19,33 @@ const ACCESS_LOG_FIELDS = {
   error: '$context.error.responseType',
 };
 
+export interface CustomDomain {
+  /** The domain, with its certificate. Point your DNS record at it. */
+  readonly domainName: gateway.IDomainName;
+  /**
+   * A path under which the inbox stands on that domain.
+   * @default - the domain's root
+   */
+  readonly mappingKey?: string;
+}
+
+/** @internal */
 export interface FrontDoorProps {
   readonly name: string;
   readonly verifier: lambda.IFunction;
+  readonly domain?: CustomDomain;
   readonly throttle: gateway.ThrottleSettings;
   readonly logs: LogSettings;
 }
 
-/** The HTTP API, with every route leading to the verifier. */
+/**
+ * The HTTP API, with every route leading to the verifier.
+ * @internal
+ */
 export class FrontDoor extends Construct {
   readonly api: gateway.HttpApi;
+  /** What stands before a source's path in the URL that providers are given. */
+  readonly origin: string;
   readonly stage: gateway.HttpStage;
   readonly accessLogs: logs.LogGroup;
   private readonly integration: HttpLambdaIntegration;
@@ -36,6 +53,8 @@ export class FrontDoor extends Construct {
   constructor(scope: Construct, id: string, props: FrontDoorProps) {
     super(scope, id);
     this.api = new gateway.HttpApi(this, 'Api', { apiName: props.name, createDefaultStage: false });
+    const { domainName, mappingKey } = props.domain ?? {};
+    this.origin = domainName ? `https://${domainName.name}${mappingKey ? `/${mappingKey}` : ''}` : this.api.apiEndpoint;
     this.accessLogs = new logs.LogGroup(this, 'AccessLogs', {
       ...props.logs,
       // Any other prefix takes room in a policy that the whole account shares, and the deploy fails once that is full.
@@ -45,6 +64,7 @@ export class FrontDoor extends Construct {
     this.stage = new gateway.HttpStage(this, 'Stage', {
       httpApi: this.api,
       autoDeploy: true,
+      domainMapping: props.domain,
       throttle: props.throttle,
       accessLogSettings: {
         destination: new gateway.LogGroupLogDestination(this.accessLogs),

@@ -1,5 +1,5 @@
 import { type CustomHmacOptions, PLACEHOLDER } from '../../lambda/providers/presets/hmac';
-import type { EventId, EventType } from './event-fields';
+import { eventRules, type GenericProviderProps } from './provider-props';
 import { checkHeaderName, refuse } from './validation';
 
 export enum HmacAlgorithm {
@@ -41,11 +41,9 @@ export interface SignedTimestamp {
   readonly format?: TimestampFormat;
 }
 
-export interface HmacProviderProps {
+export interface HmacProviderProps extends GenericProviderProps {
   /** The header that holds the signature. */
   readonly signatureHeader: string;
-  /** What identifies an event. There is no default, because a wrong guess would merge events or repeat them. */
-  readonly id: EventId;
   /**
    * The text before a signature, such as `sha256=`.
    * @default - none
@@ -72,8 +70,6 @@ export interface HmacProviderProps {
    * @default - `{timestamp}.{body}` with a timestamp, `{body}` without
    */
   readonly signedContent?: string;
-  /** @default - the body's `type` field */
-  readonly type?: EventType;
 }
 
 const FACTORY = 'Provider.hmac';
@@ -102,13 +98,6 @@ function checkSignedContent({ timestamp, signedContent: given }: HmacProviderPro
 /** @internal */
 export function hmacOptions(props: HmacProviderProps): CustomHmacOptions {
   const header = checkHeaderName(FACTORY, 'signatureHeader', props.signatureHeader);
-  if (!props.id?._rule) {
-    const fix = 'Say what identifies an event: EventId.fromBody(), .fromHeader(), .hashOfBody() or .none().';
-    refuse(FACTORY, 'id', props.id, fix);
-  }
-  if (props.type !== undefined && !props.type._fields) {
-    refuse(FACTORY, 'type', props.type, 'Use EventType.fromBody(), .fromHeader() or .fixed().');
-  }
   const timeHeader = props.timestamp && checkHeaderName(FACTORY, 'timestamp.header', props.timestamp.header);
   const shared = timeHeader === header;
   const separator = props.signatureSeparator ?? (shared ? ',' : undefined);
@@ -126,7 +115,6 @@ export function hmacOptions(props: HmacProviderProps): CustomHmacOptions {
     encoding: oneOf('encoding', props.encoding, SignatureEncoding),
     key: oneOf('secretEncoding', props.secretEncoding, SecretEncoding),
     signedContent: checkSignedContent(props),
-    id: props.id._rule,
-    type: props.type?._fields ?? [{ body: 'type' }],
+    ...eventRules(FACTORY, props),
   };
 }

@@ -54,6 +54,13 @@ export class Pipeline extends Construct {
     this.sweeper = this.addSweeper();
   }
 
+  /** A batch can mean thousands of writes, which take a whole CPU and nearly all the time that the API allows. */
+  prepareForBatches(): void {
+    const verifier = this.verifier.node.defaultChild as lambda.CfnFunction;
+    verifier.memorySize = 1769;
+    verifier.timeout = 28;
+  }
+
   private addVerifier(): lambda.Function {
     const { table, bucket, retention, sources } = this.props;
     const verifier = this.addFunction('Verifier', 'Checks and stores webhooks', new VerifierCode(sources), 10);

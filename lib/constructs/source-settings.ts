@@ -1,5 +1,7 @@
 import { Duration, type Size, Token } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
+import type { Field } from '../../lambda/providers/fields';
+import { isRange } from '../../lambda/runtime/address-range';
 import { secretVariable, type SourceSettings } from '../../lambda/verifier/settings';
 import { defineSource } from '../../lambda/verifier/source';
 import { DEFAULT_PATH_PREFIX } from './front-door';
@@ -41,6 +43,21 @@ function checkPlace(where: IConstruct, name: string, given: string, { siblings }
   return neighbour ? refuse(where, 'path', path, `The source ${neighbour.sourceName} has it. Choose another.`) : path;
 }
 
+function checkPublicUrl(where: IConstruct, url: string | undefined): string | undefined {
+  // It is signed as it stands, so it is checked but not normalised. A fragment is never sent, and so never signed.
+  if (url === undefined || Token.isUnresolved(url)) return url;
+  if (!URL.canParse(url) || !/^https?:\/\/\S+$/.test(url))
+    refuse(where, 'publicUrl', url, 'Give the whole URL, with https://.');
+  if (new URL(url).password)
+    refuse(where, 'publicUrl', 'a URL with a password', 'Remove it: it would stand in the template.');
+  return url.replace(/#.*/, '');
+}
+
+function checkAllowedIps(where: IConstruct, ranges: string[] | undefined): string[] | undefined {
+  if (ranges === undefined || (Array.isArray(ranges) && ranges.length > 0 && ranges.every(isRange))) return ranges;
+  return refuse(where, 'allowedIps', ranges, 'Give at least one address or range, such as 192.0.2.0/24.');
+}
+
 function checkAgainstProvider(where: IConstruct, options: WebhookSourceOptions, settings: SourceSettings): void {
   const { scheme, toleranceSeconds, id, type } = defineSource({ ...settings, toleranceSeconds: undefined });
   if (options.tolerance && toleranceSeconds === undefined) {
@@ -50,7 +67,7 @@ function checkAgainstProvider(where: IConstruct, options: WebhookSourceOptions, 
   const extra = settings.headers?.find((name) => isCredential(name) || LOOKS_LIKE_CREDENTIAL.test(name));
   if (extra) refuse(where, 'headers', options.headers, `Remove ${extra}: credentials are never stored.`);
 
-  const fields = [...(typeof id === 'string' ? [] : id), ...type];
+  const fields = [id, type].flatMap((rule) => (Array.isArray(rule) ? (rule as Field[]) : []));
   const exposed = fields.flatMap((field) => ('header' in field ? field.header : [])).find(isCredential);
   if (exposed) refuse(where, 'the header for the ID or type', exposed, 'Choose another: credentials are never stored.');
 }
@@ -80,11 +97,19 @@ export function sourceSettings(
         ? undefined
         : checkDuration(where, 'tolerance', tolerance, Duration.seconds(1), Duration.days(30)),
     id: id?._rule,
+    publicUrl: checkPublicUrl(where, options.publicUrl),
+    allowedIps: checkAllowedIps(where, options.allowedIps),
     headers: options.headers?.map((header) => checkHeaderName(where, 'an entry of headers', header)),
   };
   if (Token.isUnresolved(JSON.stringify(settings))) {
     refuse(where, 'an option', 'a token', 'Use literal values: they are written into the verifier at synth.');
   }
   checkAgainstProvider(where, options, settings);
+  const { toleranceSeconds = 0 } = defineSource(settings);
+  if (toleranceSeconds > host.retention.toSeconds()) {
+    const fix =
+      "Raise the inbox's retention or lower the tolerance: a captured request would outlive the record of it.";
+    refuse(where, 'tolerance', Duration.seconds(toleranceSeconds), fix);
+  }
   return settings;
 }

@@ -11,11 +11,12 @@ import type * as s3 from 'aws-cdk-lib/aws-s3';
 import type * as sns from 'aws-cdk-lib/aws-sns';
 import type * as sqs from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { Env } from '../../lambda/runtime/environment';
 import { MetricName } from '../../lambda/runtime/metric-names';
 import type { ManifestOutput } from '../manifest';
 import { addAlarm, addDeadLetterAlarm, alarmTopic, inboxMetric } from './alarms';
 import { allow, DEFAULT_LOGS } from './bundled-function';
-import { FrontDoor } from './front-door';
+import { type CustomDomain, FrontDoor } from './front-door';
 import type { IWebhookInbox } from './inbox-base';
 import { Pipeline } from './pipeline';
 import { checkOutputQuota } from './quotas';
@@ -57,6 +58,8 @@ export interface WebhookInboxProps {
    * @default Size.mebibytes(4)
    */
   readonly maxBodySize?: Size;
+  /** @default - the API's own address */
+  readonly domain?: CustomDomain;
   /** @default - 500 requests a second, in bursts of 1,000 */
   readonly throttle?: Throttle;
   /**
@@ -128,6 +131,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     const frontDoor = new FrontDoor(this, 'Http', {
       name: inboxName,
       verifier: this.verifier,
+      domain: props.domain,
       throttle: {
         rateLimit: checkInteger(this, 'throttle.rateLimit', throttle.rateLimit ?? 500, 1, 1_000_000),
         burstLimit: checkInteger(this, 'throttle.burstLimit', throttle.burstLimit ?? 1000, 1, 1_000_000),
@@ -135,11 +139,14 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
       logs,
     });
     this.api = frontDoor.api;
+    pipeline.verifier.addEnvironment(Env.publicOrigin, frontDoor.origin);
     const maxBytes = checkBodySize(this, props.maxBodySize ?? Size.mebibytes(4));
     this.sourceHost = {
       inboxName,
       frontDoor,
       verifier: this.verifier,
+      prepareForBatches: () => pipeline.prepareForBatches(),
+      retention: this.retention,
       readSecrets: new iam.PolicyStatement({ actions: ['secretsmanager:GetSecretValue'] }),
       maxBytes,
       removalPolicy,

@@ -3,7 +3,9 @@ import { HttpMethod } from 'aws-cdk-lib/aws-apigatewayv2';
 import type * as iam from 'aws-cdk-lib/aws-iam';
 import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
+import { GENERATED_LENGTH } from '../../lambda/verifier/secret-value';
 import { secretVariable, type SourceSettings } from '../../lambda/verifier/settings';
+import { defineSource } from '../../lambda/verifier/source';
 import type { ManifestOutput } from '../manifest';
 import type { EventId } from './event-fields';
 import type { FrontDoor } from './front-door';
@@ -45,6 +47,17 @@ export interface WebhookSourceOptions {
    */
   readonly headers?: string[];
   /**
+   * The URL exactly as the provider has it, where something else stands in front of the API.
+   * It matters only to providers that sign the URL: Twilio, Square and HubSpot.
+   * @default - the source's `url`
+   */
+  readonly publicUrl?: string;
+  /**
+   * The addresses and ranges, such as `192.0.2.0/24`, from which requests may come. They must still be signed.
+   * @default - any
+   */
+  readonly allowedIps?: string[];
+  /**
    * The largest body that is accepted.
    * @default - the inbox's `maxBodySize`
    */
@@ -59,8 +72,10 @@ export interface SourceHost {
   /** One statement for every source's secret: one for each would overfill the verifier's role. */
   readonly readSecrets: iam.PolicyStatement;
   readonly maxBytes: number;
+  readonly retention: Duration;
   readonly removalPolicy: RemovalPolicy;
   readonly siblings: readonly WebhookSource[];
+  prepareForBatches(): void;
 }
 
 /** A secret is named after its logical ID, and 50 of their ARNs must fit in a role. Changing this replaces secrets. */
@@ -86,7 +101,7 @@ export class WebhookSource extends Construct {
     this.sourceName = name;
     this.provider = options.provider;
     this.path = settings.path;
-    this.url = host.frontDoor.api.apiEndpoint + this.path;
+    this.url = settings.publicUrl ?? host.frontDoor.origin + this.path;
     this.secret = options.secret ?? this.generateSecret(host.removalPolicy);
 
     const { secretFullArn, secretArn, secretName, encryptionKey } = this.secret;
@@ -99,9 +114,16 @@ export class WebhookSource extends Construct {
     const knownAtSynth = !Token.isUnresolved(secretId);
     if (!knownAtSynth) host.frontDoor.stage.addStageVariable(secretVariable(name), secretId);
     this._settings = knownAtSynth ? { ...settings, secretId } : settings;
-    host.frontDoor.addRoute(this.path, HttpMethod.POST);
+    const { methods = [], batches } = defineSource(settings);
+    for (const method of ['POST', ...methods] as const) host.frontDoor.addRoute(this.path, HttpMethod[method]);
+    if (batches) host.prepareForBatches();
 
-    const manifest: ManifestOutput = { webhookSource: { ...settings, inbox: host.inboxName, url: this.url, secretId } };
+    const directUrl = host.frontDoor.api.apiEndpoint + this.path;
+    const addresses = { url: this.url, directUrl: directUrl === this.url ? undefined : directUrl };
+    // A long allow-list would swell the output, and the command line has no use for it.
+    const manifest: ManifestOutput = {
+      webhookSource: { ...settings, allowedIps: undefined, inbox: host.inboxName, ...addresses, secretId },
+    };
     new CfnOutput(this, 'Url', { value: this.url, description: `Where ${name} posts its webhooks` });
     new CfnOutput(this, 'SecretName', { value: secretName, description: `Holds the signing secret of ${name}` });
     new CfnOutput(this, 'Manifest', {
@@ -129,7 +151,7 @@ export class WebhookSource extends Construct {
       description: `Signing secret of the webhook source ${this.sourceName}`,
       // Never change these: CloudFormation would generate a new value over the user's.
       // The result is valid both as text and as base64.
-      generateSecretString: { passwordLength: 52, excludePunctuation: true, excludeUppercase: true },
+      generateSecretString: { passwordLength: GENERATED_LENGTH, excludePunctuation: true, excludeUppercase: true },
       removalPolicy,
     });
     const resource = secret.node.defaultChild as secretsmanager.CfnSecret;

@@ -1,4 +1,4 @@
-import { UserError } from '../ops/user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 import { ACCOUNT, arnOf, REGION } from './account';
 import type { Assembly, TemplateResource } from './assembly';
 import { type PhysicalIds, physicalIds } from './physical-ids';

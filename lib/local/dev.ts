@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { findInboxes, type Inbox } from '../ops/inbox';
 import { announceLocalRun, isRunning, prepareRunFolder } from '../ops/local-run-file';
 import { printLine, Table } from '../ops/terminal';
-import { UserError } from '../ops/user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 import { listenForApi, LocalCloud } from './local-cloud';
 import { setLocalSecrets } from './local-secrets';
 import { narrateLog, narrateMail } from './narrator';
@@ -36,7 +36,7 @@ function printWelcome(cloud: LocalCloud, inboxes: readonly Inbox[]): void {
   );
   printLine();
   new Table(['SOURCE', 'URL', 'SECRET'], '  ').print(
-    [...secrets].map(([{ name, url }, secret]) => [name, url, secret]),
+    [...secrets].map(([{ name, url, directUrl }, secret]) => [name, directUrl ?? url, secret]),
   );
   printLine();
   printLine('State is in memory, and is gone when this stops. Mail is shown here and never sent.');

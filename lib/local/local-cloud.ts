@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { LocalRun } from '../ops/local-run-file';
 import { REGION } from './account';
 import { type Assembly, readAssembly } from './assembly';
 import {
@@ -37,12 +38,6 @@ export interface LocalCloudOptions {
   readonly onMail?: (mail: Mail) => void;
   readonly intercept?: Interceptor;
   readonly preload?: string;
-}
-
-export interface ClientSettings {
-  readonly endpoint: string;
-  readonly region: string;
-  readonly credentials: { readonly accessKeyId: string; readonly secretAccessKey: string };
 }
 
 /** How often schedules and retry delays are looked at. A new message is picked up at once. */
@@ -132,9 +127,10 @@ export class LocalCloud implements Wiring {
   }
 
   /** For SDK clients outside the functions. With a role, they may do only what it allows. */
-  clientSettings(roleArn?: string): ClientSettings {
+  clientSettings(roleArn?: string): Omit<LocalRun, 'pid'> {
     const accessKeyId = this.endpoint.admit({ kind: 'operator', path: 'operator', arn: roleArn });
-    return { endpoint: this.endpoint.url, region: REGION, credentials: { accessKeyId, secretAccessKey: 'local' } };
+    const credentials = { accessKeyId, secretAccessKey: 'local' };
+    return { endpoint: this.endpoint.url, region: REGION, credentials, signingKeys: this.secrets.signingKeys };
   }
 
   /** Resolves when nothing is running and nothing is ready to run. Retries and schedules may still be ahead. */

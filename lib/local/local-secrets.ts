@@ -1,9 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { parseSecret } from '../../lambda/verifier/secret-value';
 import { secretVariable } from '../../lambda/verifier/settings';
 import { defineSource, type Source } from '../../lambda/verifier/source';
 import type { SourceManifest } from '../manifest';
-import { UserError } from '../ops/user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 import type { LocalSecrets } from './services/secrets';
 
 function checkGiven(source: Source, variable: string, value: string): void {
@@ -37,17 +36,16 @@ export function setLocalSecrets(
     if (shown.has(placeOf(manifest))) continue;
     const { name, secretId, secretField } = manifest;
     const given = givenFor(manifest);
-    if (given) checkGiven(defineSource(manifest), secretVariable(name), given);
-    const value = given ?? newSecret(defineSource(manifest));
-    shown.set(placeOf(manifest), given ? `from ${secretVariable(name)}` : value);
+    const source = defineSource(manifest);
+    if (given) checkGiven(source, secretVariable(name), given);
+    const { secret: value, signingKey } = given ? { secret: given, signingKey: undefined } : source.scheme.newKeys();
+    if (signingKey) secrets.signingKeys[value] = signingKey;
+
+    const label = given ? `from ${secretVariable(name)}` : signingKey ? 'a key pair made for this run' : value;
+    const setUp = Object.entries(source.setUpValues?.(parseSecret(value)[0]?.value ?? '') ?? {});
+    shown.set(placeOf(manifest), [label, ...setUp.map(([what, text]) => `(${what} ${text})`)].join(' '));
     if (secretField !== undefined) fields.set(secretId, { ...fields.get(secretId), [secretField]: value });
     secrets.set(secretId, secretField === undefined ? value : JSON.stringify(fields.get(secretId)));
   }
   return new Map(sources.map((source) => [source, shown.get(placeOf(source)) ?? '']));
-}
-
-/** Hex digits are valid as text and as base64 too. */
-function newSecret({ scheme }: Source): string {
-  const random = randomBytes(16).toString('hex');
-  return scheme.faultIn(`whsec_${random}`) ? random : `whsec_${random}`;
 }

@@ -2,7 +2,7 @@ import { exec } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { UserError } from '../ops/user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 import { ACCOUNT, isolatedAwsEnvironment, REGION } from './account';
 
 export interface SynthOptions {

@@ -13,7 +13,7 @@ import {
 } from '../../lambda/inbox/stored-event';
 import { typeMatchers } from '../../lambda/inbox/type-filter';
 import type { Inbox } from './inbox';
-import { UserError } from './user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 
 export interface EventFilter {
   readonly source?: string;

@@ -2,7 +2,7 @@ import { paginateDescribeStacks } from '@aws-sdk/client-cloudformation';
 import { InboxTable } from '../../lambda/inbox/inbox-table';
 import type { InboxManifest, ManifestOutput, SourceManifest } from '../manifest';
 import { type AwsAccess, type Clients, createClients } from './clients';
-import { UserError } from './user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 
 /** A deployed inbox, on AWS or in a local run. */
 export interface Inbox {
@@ -11,6 +11,7 @@ export interface Inbox {
   readonly sources: readonly SourceManifest[];
   readonly clients: Clients;
   readonly table: InboxTable;
+  readonly signingKeys?: AwsAccess['signingKeys'];
 }
 
 /** The inboxes of one stack, or of every stack. */
@@ -25,7 +26,8 @@ export async function findInboxes(access: AwsAccess, stackName?: string): Promis
       const allSources = outputs.flatMap(({ webhookSource }) => webhookSource ?? []);
       for (const manifest of outputs.flatMap(({ webhookInbox }) => webhookInbox ?? [])) {
         const sources = allSources.filter(({ inbox }) => inbox === manifest.name);
-        inboxes.push({ stack, manifest, sources, clients, table: new InboxTable(clients.dynamodb, manifest.table) });
+        const table = new InboxTable(clients.dynamodb, manifest.table);
+        inboxes.push({ stack, manifest, sources, clients, table, signingKeys: access.signingKeys });
       }
     }
   }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from './user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 
 /** How `--local` reaches the run that `dev` started from a folder. */
 export interface LocalRun {
@@ -8,6 +8,8 @@ export interface LocalRun {
   readonly endpoint: string;
   readonly region: string;
   readonly credentials: { readonly accessKeyId: string; readonly secretAccessKey: string };
+  /** The private keys that the run made, by their public keys. */
+  readonly signingKeys: Readonly<Record<string, string>>;
 }
 
 const FOLDER = '.webhook-inbox';

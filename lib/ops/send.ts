@@ -1,10 +1,12 @@
 import { GetSecretValueCommand } from '@aws-sdk/client-secrets-manager';
+import { queryOf } from '../../lambda/providers/definition';
+import { RESULT_HEADER } from '../../lambda/verifier/outcome';
 import { parseSecret, unexpired } from '../../lambda/verifier/secret-value';
 import { defineSource } from '../../lambda/verifier/source';
 import type { SourceManifest } from '../manifest';
 import { type Inbox, sourceNamed } from './inbox';
 import { draftRequest, type TestEvent } from './test-event';
-import { UserError } from './user-error';
+import { UserError } from '../../lambda/runtime/user-error';
 
 export interface SendResult {
   readonly httpStatus: number;
@@ -25,8 +27,13 @@ async function signingSecret({ clients }: Inbox, { name, secretId, secretField }
 export async function sendTestEvent(inbox: Inbox, sourceName: string, event: TestEvent): Promise<SendResult> {
   const manifest = sourceNamed(inbox, sourceName);
   const source = defineSource(manifest);
-  const { headers, body } = source.scheme.sign(draftRequest(source, event), await signingSecret(inbox, manifest));
-  const response = await fetch(manifest.url, {
+  const secret = await signingSecret(inbox, manifest);
+  const keys = { secret, signingKey: inbox.signingKeys?.[secret] };
+  const signed = source.scheme.sign(draftRequest(source, manifest.url, event), keys);
+  const { headers, body } = signed;
+  // Straight to the API: a public address would lead away from a local run.
+  const target = manifest.directUrl ?? manifest.url;
+  const response = await fetch(queryOf(signed) ? `${target}?${queryOf(signed)}` : target, {
     method: 'POST',
     headers: headers as Record<string, string>,
     body,
@@ -34,9 +41,15 @@ export async function sendTestEvent(inbox: Inbox, sourceName: string, event: Tes
     signal: AbortSignal.timeout(30_000),
   }).catch((error: Error) => {
     throw new UserError(
-      `${manifest.url} could not be reached: ${(error.cause as Error | undefined)?.message ?? error.message}.`,
+      `${target} could not be reached: ${(error.cause as Error | undefined)?.message ?? error.message}.`,
     );
   });
-  const { status, key, error, message } = Object(await response.json().catch(() => ({}))) as Record<string, string>;
-  return { httpStatus: response.status, status, key, error: error ?? message };
+  const [status, key] = response.headers.get(RESULT_HEADER)?.split(' ') ?? [];
+  const reply = Object(await response.json().catch(() => ({}))) as Record<string, string | undefined>;
+  return {
+    httpStatus: response.status,
+    status: status ?? reply.status,
+    key: key ?? reply.key,
+    error: reply.error ?? reply.message,
+  };
 }

@@ -32,7 +32,7 @@ function sign(provider, body) {
 
 async function passes(provider, { headers, body }) {
   const source = defineSource({ provider: PROVIDERS[provider] });
-  return !(await authenticate(source, { headers, body: Buffer.from(body) }, Date.now(), async () => SECRET));
+  return 'secret' in (await authenticate(source, { headers, body: Buffer.from(body) }, Date.now(), async () => SECRET));
 }
 
 function succeeds(check) {

@@ -1,13 +1,18 @@
 import fc from 'fast-check';
 import { eventType, identifyById } from '../../lambda/inbox/identity';
 import { parseExactly } from '../../lambda/inbox/json-text';
-import { defineSource, eventIn } from '../../lambda/verifier/source';
+import { readPayload } from '../../lambda/inbox/payload';
+import { UserError } from '../../lambda/runtime/user-error';
+import { eventsIn } from '../../lambda/verifier/events';
+import { defineSource } from '../../lambda/verifier/source';
 import { draftRequest } from '../../lib/ops/test-event';
-import { UserError } from '../../lib/ops/user-error';
 import { anyBody, awkwardText, jsonObjectText, seeded } from './arbitraries';
 
 const sourceOf = (name, id = undefined) => defineSource({ name: 's', provider: { name }, id });
-const drafted = (source, event) => eventIn(source, draftRequest(source, event));
+const draft = (source, event) => draftRequest(source, 'https://example.com/', event);
+const eventIn = (source, request) =>
+  eventsIn(source, request, readPayload(request.body, request.headers['content-type'], source.jsonInForm))[0];
+const drafted = (source, event) => eventIn(source, draft(source, event));
 
 test('--id and --type are what the verifier reads, and the rest of the file is unchanged', () => {
   const text = awkwardText.filter((value) => value.trim() !== '');
@@ -31,7 +36,7 @@ test('any file and options give a request that HTTP leaves as it is, or an error
   const property = fc.property(fc.constantFrom(...sources), options, (source, event) => {
     let request;
     try {
-      request = draftRequest(source, event);
+      request = draft(source, event);
     } catch (error) {
       return void expect(error).toBeInstanceOf(UserError);
     }
@@ -43,7 +48,7 @@ test('any file and options give a request that HTTP leaves as it is, or an error
 });
 
 test('a header cannot be given an ID with space around it', () => {
-  expect(() => draftRequest(sourceOf('standardWebhooks'), { id: 'msg_1 ' })).toThrow(/no space around it/);
+  expect(() => draft(sourceOf('standardWebhooks'), { id: 'msg_1 ' })).toThrow(/no space around it/);
 });
 
 test("--type reaches the JSON inside GitHub's form", () => {

@@ -2,8 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { travelsInline } from '../../lambda/inbox/bus-limits';
 import { parseExactly } from '../../lambda/inbox/json-text';
-import { FORM_TYPE, payloadText } from '../../lambda/inbox/payload';
-import { defineSource, eventIn } from '../../lambda/verifier/source';
+import { FORM_TYPE, payloadText, readPayload } from '../../lambda/inbox/payload';
+import { eventsIn } from '../../lambda/verifier/events';
+import { defineSource } from '../../lambda/verifier/source';
 
 const source = defineSource({ name: 'probe', provider: { name: 'stripe' } });
 
@@ -12,9 +13,9 @@ const sizes = [];
 const noteSize = () => sizes.push(process.memoryUsage.rss());
 
 function receiveAndHandle(body) {
-  const request = source.scheme.sign({ body, headers: { 'content-type': FORM_TYPE } }, 'secret');
+  const request = source.scheme.sign({ body, headers: { 'content-type': FORM_TYPE } }, { secret: 'secret' });
   if (!source.scheme.claimOf(request).isProvenBy('secret')) throw new Error('The signature did not pass.');
-  const { payload } = eventIn(source, request);
+  const [{ payload }] = eventsIn(source, request, readPayload(body, FORM_TYPE));
   travelsInline(body, payload);
   noteSize();
   parseExactly(payloadText(body, payload.format));

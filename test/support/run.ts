@@ -76,11 +76,14 @@ export class Run {
     return signers[source](options.secret ?? this.secret(source), payload, options);
   }
 
+  urlOf(source) {
+    const { url, directUrl } = sourceNamed(this.inbox, source);
+    return directUrl ?? url;
+  }
+
   /** Posts to a source, or to a path. Returns the status, the headers and the body, parsed if it is JSON. */
   post(target, { body = '', headers = {}, method = 'POST', query = '' }) {
-    const url = target.startsWith('/')
-      ? this.cloud.deployment.addresses.apis[0] + target
-      : sourceNamed(this.inbox, target).url;
+    const url = target.startsWith('/') ? this.cloud.deployment.addresses.apis[0] + target : this.urlOf(target);
     return new Promise((resolve, reject) => {
       request(url + query, { method, headers, agent: this.agent }, async (response) => {
         const reply = await text(response);

@@ -1,5 +1,5 @@
 import type { ProviderDefinition } from '../definition';
-import { hmacScheme } from '../hmac-scheme';
+import { hmacScheme } from '../schemes/hmac';
 
 export const github = (): ProviderDefinition => ({
   scheme: hmacScheme({ signature: { header: 'x-hub-signature-256', prefix: 'sha256=' } }),

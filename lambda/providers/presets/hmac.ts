@@ -1,12 +1,10 @@
 import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition, type WebhookRequest } from '../definition';
-import { type Field, headerValue, type IdRule } from '../fields';
-import { hmacScheme, type HmacSettings } from '../hmac-scheme';
+import { type EventRules, headerValue } from '../fields';
+import { hmacScheme, type HmacSettings } from '../schemes/hmac';
 
-export interface CustomHmacOptions extends Omit<HmacSettings, 'content'> {
+export interface CustomHmacOptions extends Omit<HmacSettings, 'content'>, EventRules {
   /** Text with the placeholders `{body}`, `{timestamp}` and `{header:name}`. */
   readonly signedContent: string;
-  readonly id: IdRule;
-  readonly type: readonly Field[];
 }
 
 export const PLACEHOLDER = /(\{(?:body|timestamp|header:[\w-]+)\})/;
@@ -30,6 +28,5 @@ export const hmac = ({ signedContent, id, type, ...settings }: CustomHmacOptions
   toleranceSeconds: settings.timestamp && DEFAULT_TOLERANCE_SECONDS,
   id,
   type,
-  headers: [],
   sample: (unique) => ({ body: { sample: unique } }),
 });

@@ -1,24 +1,29 @@
-import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition } from '../definition';
-import { headerValue } from '../fields';
-import { hmacScheme } from '../hmac-scheme';
+import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition, SAMPLE_TIME } from '../definition';
+import { anyOf } from '../schemes/any-of';
+import { challengeResponse, ID_HEADERS, TIME_HEADERS, v1, v1a, v2a } from '../schemes/standard';
 
-// The signature and the key read the ID through this one list, so the ID that is stored is the one that was signed.
-const ID = ['webhook-id', 'svix-id'];
+export interface StandardWebhooksOptions {
+  readonly rawKey?: boolean;
+  readonly endpointId?: string;
+}
 
-export const standardWebhooks = (): ProviderDefinition => ({
-  scheme: hmacScheme({
-    signature: { header: ['webhook-signature', 'svix-signature'], separator: ' ', prefix: 'v1,' },
-    timestamp: { header: ['webhook-timestamp', 'svix-timestamp'] },
-    encoding: 'base64',
-    key: 'base64',
-    signedHeaders: [ID],
-    content: ({ headers, body }, timestamp) => [`${headerValue(headers, ID) ?? ''}.${timestamp}.`, body],
-  }),
-  toleranceSeconds: DEFAULT_TOLERANCE_SECONDS,
-  id: [{ header: ID }],
-  type: [{ body: ['type', 'event_type'] }],
-  headers: [...ID, 'webhook-timestamp', 'svix-timestamp'],
-  sample: (unique) => ({
-    body: { type: 'user.created', timestamp: new Date().toISOString(), data: { id: `user_${unique}` } },
-  }),
-});
+export function standardWebhooks({ rawKey, endpointId }: StandardWebhooksOptions): ProviderDefinition {
+  const key = rawKey ? 'text' : 'base64';
+  return {
+    // With an endpoint ID only v2a will do. A v1a signature for another endpoint would pass here too.
+    scheme: endpointId === undefined ? anyOf(v1(key), v1a()) : anyOf(v2a(endpointId), v1(key)),
+    toleranceSeconds: DEFAULT_TOLERANCE_SECONDS,
+    secretForm: rawKey ? undefined : /^wh(sec|pk)_/,
+    id: [{ header: ID_HEADERS }],
+    type: [{ body: ['type', 'event_type'] }],
+    headers: [...ID_HEADERS, ...TIME_HEADERS],
+    handshake(_payload, { headers: { 'webhook-challenge': challenge } }, secret) {
+      if (challenge === undefined) return undefined;
+      return {
+        statusCode: 204,
+        headers: { 'webhook-challenge-response': challengeResponse(challenge, secret, key, endpointId) },
+      };
+    },
+    sample: (unique) => ({ body: { type: 'user.created', timestamp: SAMPLE_TIME, data: { id: `user_${unique}` } } }),
+  };
+}

@@ -1,5 +1,5 @@
 import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition } from '../definition';
-import { hmacScheme } from '../hmac-scheme';
+import { hmacScheme } from '../schemes/hmac';
 
 export const stripe = (): ProviderDefinition => ({
   scheme: hmacScheme({
@@ -8,9 +8,9 @@ export const stripe = (): ProviderDefinition => ({
     content: ({ body }, timestamp) => [`${timestamp}.`, body],
   }),
   toleranceSeconds: DEFAULT_TOLERANCE_SECONDS,
+  secretForm: /^whsec_/,
   id: [{ body: 'id' }],
   type: [{ body: 'type' }],
-  headers: [],
   sample(unique) {
     const now = Math.floor(Date.now() / 1000);
     const invoice = {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../../ops/user-error';
+import { UserError } from '../../../lambda/runtime/user-error';
 import { arnOf, REGION } from '../account';
 import { type AwsCall, type AwsReply, type LocalService, type Need, unsupported } from '../aws-call';
 import type { Deployment, Resource } from '../deployment';

@@ -22,6 +22,8 @@ function initialValue({ SecretString, GenerateSecretString = {} }: SecretPropert
 
 /** Secrets Manager: current values only. */
 export class LocalSecrets implements LocalService {
+  /** The private halves of the key pairs that the run made, by their public halves. */
+  readonly signingKeys: Record<string, string> = {};
   private readonly values = new Map<string, string>();
 
   constructor(deployment: Deployment) {

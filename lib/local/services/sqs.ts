@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { UserError } from '../../ops/user-error';
+import { UserError } from '../../../lambda/runtime/user-error';
 import { arnOf } from '../account';
 import type { AwsCall, AwsReply, LocalService, Need } from '../aws-call';
 import type { Deployment, Resource } from '../deployment';

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { printable } from '../terminal';
-import { UserError } from '../user-error';
+import { UserError } from '../../../lambda/runtime/user-error';
 
 export interface Confirmable {
   readonly yes?: boolean;

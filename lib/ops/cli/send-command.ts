@@ -5,7 +5,7 @@ import type { Inbox } from '../inbox';
 import { sendTestEvent } from '../send';
 import { printJson, printLine } from '../terminal';
 import type { TestEvent } from '../test-event';
-import { UserError } from '../user-error';
+import { UserError } from '../../../lambda/runtime/user-error';
 import { confirm, type Confirmable } from './confirm';
 import { type GlobalOptions, onInbox } from './target';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Inbox, openInbox } from '../inbox';
 import { findLocalRun } from '../local-run-file';
-import { UserError } from '../user-error';
+import { UserError } from '../../../lambda/runtime/user-error';
 
 export interface GlobalOptions {
   readonly stack?: string;

@@ -1,0 +1,37 @@
+// Takes batches apart as text, so that each item keeps its bytes.
+import { children, spanAt } from '../inbox/json-text';
+
+/** The text of each item of the array at `path`. Undefined if there is no array. */
+export function itemsAt(text: string, path: readonly string[]): string[] | undefined {
+  const span = spanAt(text, path);
+  if (!span || text[span.start] !== '[') return undefined;
+  return Array.from(children(text, span), ({ start, end }) => text.slice(start, end));
+}
+
+/**
+ * One copy of the document for each item of the arrays at `paths`, holding that item and none of the others.
+ * The document itself if there are none, so that nothing is dropped.
+ */
+export function narrow(text: string, ...paths: (readonly string[])[]): string[] {
+  const arrays = paths
+    .flatMap((path) => {
+      const [span, items] = [spanAt(text, path), itemsAt(text, path)];
+      return span && items ? [{ ...span, items }] : [];
+    })
+    .sort((a, b) => a.start - b.start);
+  const between = arrays.map(({ end }, n) => text.slice(end, arrays[n + 1]?.start));
+  const copies = arrays.flatMap((own) =>
+    own.items.map(
+      (item) =>
+        text.slice(0, arrays[0]?.start) +
+        arrays.map((array, n) => `[${array === own ? item : ''}]${between[n]}`).join(''),
+    ),
+  );
+  return copies.length > 0 ? copies : [text];
+}
+
+/** The text without a top-level field's value, for a field that changes from one attempt to the next. */
+export function without(text: string, field: string): string {
+  const span = spanAt(text, [field]);
+  return span ? text.slice(0, span.start) + text.slice(span.end) : text;
+}

@@ -1,0 +1,34 @@
+import { fieldOf } from '../../inbox/payload';
+import { MINUTES, type ProviderDefinition, type Reply, SAMPLE_TIME } from '../definition';
+import { headerScheme } from '../schemes/header-scheme';
+import { ed25519Key, publicKey } from '../schemes/public-key';
+
+const PING = '0';
+
+/** Discord wants a content type even with no content. */
+const NO_CONTENT: Reply = { statusCode: 204, headers: { 'content-type': 'application/json' } };
+
+export const discord = (): ProviderDefinition => ({
+  scheme: headerScheme(
+    {
+      signature: { header: 'x-signature-ed25519' },
+      timestamp: { header: 'x-signature-timestamp' },
+      content: ({ body }, timestamp) => [timestamp, body],
+    },
+    publicKey(ed25519Key('', 'hex'), 'hex'),
+  ),
+  toleranceSeconds: 15 * MINUTES,
+  // There is no ID, but the body has the event's time.
+  id: 'content',
+  type: [{ body: 'event.type' }],
+  handshake: (payload) => (fieldOf(payload, 'type') === PING ? NO_CONTENT : undefined),
+  reply: NO_CONTENT,
+  sample: (unique) => ({
+    body: {
+      version: 1,
+      application_id: '1000',
+      type: 1,
+      event: { type: 'APPLICATION_AUTHORIZED', timestamp: SAMPLE_TIME, data: { user: { id: unique } } },
+    },
+  }),
+});

@@ -1,0 +1,37 @@
+import { withJson } from '../../inbox/json-text';
+import { fieldOf, readPayload } from '../../inbox/payload';
+import { without } from '../batch';
+import { HOURS, type ProviderDefinition, SAMPLE_TIME, type Scheme } from '../definition';
+import { currentTime, parseTime } from '../schemes/header-scheme';
+import { hmacScheme } from '../schemes/hmac';
+
+/** In the body. The header of nearly the same name is not signed. */
+const TIME = 'webhookTimestamp';
+
+const overBody = hmacScheme({ signature: { header: 'linear-signature' } });
+
+const scheme: Scheme = {
+  ...overBody,
+  claimOf(request) {
+    const claim = overBody.claimOf(request);
+    return claim && { ...claim, signedAt: parseTime(fieldOf(readPayload(request.body), TIME), 'milliseconds') };
+  },
+  sign(request, keys) {
+    const { text } = readPayload(request.body);
+    const body = text ? Buffer.from(withJson(text, [TIME], currentTime('milliseconds'))) : request.body;
+    return overBody.sign({ ...request, body }, keys);
+  },
+};
+
+export const linear = (): ProviderDefinition => ({
+  scheme,
+  toleranceSeconds: 9 * HOURS,
+  // The delivery's header is unsigned, so under it a captured body could be played again for hours.
+  id: (payload) =>
+    fieldOf(payload, 'createdAt') ? { content: without(payload.text ?? '', TIME) } : [{ header: 'linear-delivery' }],
+  type: [{ body: 'type' }, { body: 'action' }],
+  headers: ['linear-delivery', 'linear-event'],
+  sample: (unique) => ({
+    body: { type: 'Issue', action: 'create', createdAt: SAMPLE_TIME, data: { id: unique, title: 'A sample issue' } },
+  }),
+});

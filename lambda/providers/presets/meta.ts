@@ -1,0 +1,81 @@
+import { fieldOf, type Payload } from '../../inbox/payload';
+import { itemsAt, narrow } from '../batch';
+import {
+  type ProviderDefinition,
+  queryOf,
+  SAMPLE_SECONDS,
+  type Scheme,
+  textReply,
+  type WebhookRequest,
+} from '../definition';
+import type { IdRule } from '../fields';
+import { isSameSecret } from '../schemes/credential';
+import { hmac, hmacScheme } from '../schemes/hmac';
+
+const ENTRY = ['entry', '0'];
+const VALUE = [...ENTRY, 'changes', '0', 'value'];
+const ENTRY_LISTS = ['changes', 'messaging', 'standby'];
+/** WhatsApp puts several of these into one change. */
+const VALUE_LISTS = ['messages', 'statuses'];
+
+/** Derived, so that a source needs one secret only, and that one never travels in a URL. */
+const verifyToken = (secret: string): string => hmac().sign(['hub.verify_token'], { secret }).slice(0, 32);
+
+const parameter = (request: WebhookRequest, name: string): string | null =>
+  new URLSearchParams(queryOf(request)).get(name);
+
+const overBody = hmacScheme({ signature: { header: 'x-hub-signature-256', prefix: 'sha256=' } });
+
+const scheme: Scheme = {
+  ...overBody,
+  claimOf(request) {
+    if (request.method !== 'GET') return overBody.claimOf(request);
+    const token = parameter(request, 'hub.mode') === 'subscribe' ? parameter(request, 'hub.verify_token') : null;
+    return token === null ? undefined : { isProvenBy: (secret) => isSameSecret(token, verifyToken(secret)) };
+  },
+};
+
+/** A retry may group the items anew, so an item that has its own time is known apart from its entry's. */
+function idOf(payload: Payload): IdRule {
+  const { text = '' } = payload;
+  const account = fieldOf(payload, 'entry.0.id') ?? '';
+  const messageId = [...VALUE, 'messages', '0', 'id'].join('.');
+  if (account && fieldOf(payload, messageId)) return [{ body: messageId }, { body: 'entry.0.id' }];
+  const timedLists = [
+    [...VALUE, 'statuses'],
+    [...ENTRY, 'messaging'],
+    [...ENTRY, 'standby'],
+  ];
+  const timed = timedLists.find((path) => fieldOf(payload, [...path, '0', 'timestamp'].join('.')));
+  if (timed) return { content: JSON.stringify([account, timed.at(-1), itemsAt(text, timed)]) };
+  return fieldOf(payload, 'entry.0.time') ? { content: JSON.stringify(itemsAt(text, ['entry'])) } : 'none';
+}
+
+export const meta = (): ProviderDefinition => ({
+  scheme,
+  secretForm: /^[0-9a-f]{32}$/,
+  methods: ['GET'],
+  handshake: (_payload, request) =>
+    request.method === 'GET' ? textReply(parameter(request, 'hub.challenge') ?? '') : undefined,
+  setUpValues: (secret) => ({ 'verify token': verifyToken(secret) }),
+  split: (text) =>
+    narrow(text, ['entry'])
+      .flatMap((entry) => narrow(entry, ...ENTRY_LISTS.map((list) => [...ENTRY, list])))
+      .flatMap((change) => narrow(change, ...VALUE_LISTS.map((list) => [...VALUE, list]))),
+  id: idOf,
+  type({ text = '' }) {
+    const list = ['messaging', 'standby'].find((name) => text && itemsAt(text, [...ENTRY, name])?.length);
+    return [{ body: 'object' }, list ? { fixed: list } : { body: 'entry.0.changes.0.field' }];
+  },
+  sample(unique) {
+    const message = {
+      id: `wamid.${unique}`,
+      from: '15005550006',
+      timestamp: String(SAMPLE_SECONDS),
+      type: 'text',
+      text: { body: 'Hello' },
+    };
+    const change = { field: 'messages', value: { messaging_product: 'whatsapp', messages: [message] } };
+    return { body: { object: 'whatsapp_business_account', entry: [{ id: '1000', changes: [change] }] } };
+  },
+});

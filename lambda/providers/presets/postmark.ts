@@ -1,0 +1,14 @@
+import { fieldOf } from '../../inbox/payload';
+import { type ProviderDefinition, SAMPLE_TIME } from '../definition';
+import { basicAuthScheme } from '../schemes/credential';
+
+export const postmark = (): ProviderDefinition => ({
+  scheme: basicAuthScheme(),
+  // Not `MessageID` with the type, which would merge the opens and clicks of one message. Each body has its time.
+  id: 'content',
+  type: (payload) => [fieldOf(payload, 'RecordType') ? { body: 'RecordType' } : { fixed: 'Inbound' }],
+  headers: ['x-pm-webhook-trace-id'],
+  sample: (unique) => ({
+    body: { RecordType: 'Delivery', MessageID: unique, Recipient: 'customer@example.com', DeliveredAt: SAMPLE_TIME },
+  }),
+});

@@ -1,0 +1,40 @@
+import { fieldOf } from '../../inbox/payload';
+import { EMPTY_REPLY, HOURS, jsonReply, type ProviderDefinition, SAMPLE_SECONDS } from '../definition';
+import { hmacScheme } from '../schemes/hmac';
+
+const TIME = 'x-slack-request-timestamp';
+
+export const slack = (): ProviderDefinition => ({
+  scheme: hmacScheme({
+    signature: { header: 'x-slack-signature', prefix: 'v0=' },
+    timestamp: { header: TIME },
+    content: ({ body }, timestamp) => [`v0:${timestamp}:`, body],
+  }),
+  toleranceSeconds: 26 * HOURS,
+  secretForm: /^[0-9a-z]{32}$/,
+  id(payload, { headers, body }) {
+    const field = ['event_id', 'trigger_id'].find((name) => fieldOf(payload, name));
+    // What has neither is still known by its signed time, so a captured copy cannot be played again.
+    return field ? [{ body: field }] : { content: `${headers[TIME]}:${body.toString('latin1')}` };
+  },
+  type: [{ body: ['event.type', 'type', 'command'] }],
+  headers: ['x-slack-retry-num', 'x-slack-retry-reason'],
+  jsonInForm: true,
+  isProbe: ({ headers, body }) =>
+    body.length < 1000 && !headers['x-slack-signature'] && /(^|&)ssl_check=1(&|$)/.test(body.toString()),
+  handshake(payload) {
+    if (fieldOf(payload, 'type') === 'url_verification') return jsonReply({ challenge: fieldOf(payload, 'challenge') });
+    return payload.format === 'form' && fieldOf(payload, 'ssl_check') ? EMPTY_REPLY : undefined;
+  },
+  // Slack would show the body of the reply to a command to the person who typed it.
+  reply: ({ format }) => (format === 'json' ? undefined : EMPTY_REPLY),
+  sample: (unique) => ({
+    body: {
+      type: 'event_callback',
+      event_id: `Ev${unique}`,
+      event_time: SAMPLE_SECONDS,
+      team_id: 'T0SAMPLE',
+      event: { type: 'app_mention', channel: 'C0SAMPLE', user: 'U0SAMPLE', text: 'Hello' },
+    },
+  }),
+});

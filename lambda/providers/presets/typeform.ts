@@ -1,0 +1,15 @@
+import { type ProviderDefinition, SAMPLE_TIME } from '../definition';
+import { hmacScheme } from '../schemes/hmac';
+
+export const typeform = (): ProviderDefinition => ({
+  scheme: hmacScheme({ signature: { header: 'typeform-signature', prefix: 'sha256=' }, encoding: 'base64' }),
+  id: [{ body: 'event_id' }],
+  type: [{ body: 'event_type' }],
+  sample: (unique) => ({
+    body: {
+      event_id: unique,
+      event_type: 'form_response',
+      form_response: { form_id: 'sample', submitted_at: SAMPLE_TIME, answers: [] },
+    },
+  }),
+});

@@ -1,0 +1,16 @@
+import { type ProviderDefinition, SAMPLE_SECONDS } from '../definition';
+import { hmacScheme } from '../schemes/hmac';
+
+export const vercel = (): ProviderDefinition => ({
+  scheme: hmacScheme({ signature: { header: 'x-vercel-signature' }, algorithm: 'sha1' }),
+  id: [{ body: 'id' }],
+  type: [{ body: 'type' }],
+  sample: (unique) => ({
+    body: {
+      id: unique,
+      type: 'deployment.succeeded',
+      createdAt: SAMPLE_SECONDS * 1000,
+      payload: { deployment: { id: `dpl_${unique}` } },
+    },
+  }),
+});

@@ -1,0 +1,28 @@
+import { fieldOf } from '../../inbox/payload';
+import { HOURS, jsonReply, type ProviderDefinition, SAMPLE_SECONDS } from '../definition';
+import { hmac, hmacScheme } from '../schemes/hmac';
+
+export const zoom = (): ProviderDefinition => ({
+  scheme: hmacScheme({
+    signature: { header: 'x-zm-signature', prefix: 'v0=' },
+    timestamp: { header: 'x-zm-request-timestamp' },
+    content: ({ body }, timestamp) => [`v0:${timestamp}:`, body],
+  }),
+  toleranceSeconds: 2 * HOURS,
+  // There is no ID, but the body has the event's time in milliseconds.
+  id: 'content',
+  type: [{ body: 'event' }],
+  headers: ['x-zm-request-id', 'x-zm-trackingid'],
+  handshake(payload, _request, secret) {
+    if (fieldOf(payload, 'event') !== 'endpoint.url_validation') return undefined;
+    const plainToken = fieldOf(payload, 'payload.plainToken') ?? '';
+    return jsonReply({ plainToken, encryptedToken: hmac().sign([plainToken], { secret }) });
+  },
+  sample: (unique) => ({
+    body: {
+      event: 'meeting.started',
+      event_ts: SAMPLE_SECONDS * 1000,
+      payload: { object: { uuid: unique, topic: 'Sample' } },
+    },
+  }),
+});

@@ -1,0 +1,87 @@
+// The usual shape: a signature in a header, over the body and perhaps a timestamp from a header.
+import type { Headers, Keys, Scheme, WebhookRequest } from '../definition';
+import { headerValue, type Names } from '../fields';
+
+/** Where values stand in a header. `t=1,v1=ab,v1=cd` has two with the prefix `v1=` and the separator `,`. */
+export interface HeaderItems {
+  readonly header: Names;
+  readonly prefix?: string;
+  readonly separator?: string;
+}
+
+export type TimeUnit = 'seconds' | 'milliseconds' | 'iso8601';
+export type Content = readonly (string | Buffer)[];
+
+export interface Layout {
+  readonly signature: HeaderItems;
+  readonly timestamp?: HeaderItems & { readonly unit?: TimeUnit };
+  /** The headers, besides the timestamp's, whose values `content` joins to the body. */
+  readonly signedHeaders?: readonly Names[];
+  /** The parts that are signed, in order. The body alone by default. */
+  readonly content?: (request: WebhookRequest, timestamp: string) => Content;
+}
+
+export interface Algorithm extends Pick<Scheme, 'faultIn' | 'newKeys'> {
+  /** True if any of `signatures` is right. */
+  verify(content: Content, signatures: readonly string[], secret: string): boolean;
+  sign(content: Content, keys: Keys): string;
+}
+
+export function readItems(headers: Headers, { header, prefix = '', separator }: HeaderItems): string[] {
+  const value = headerValue(headers, header) ?? '';
+  return (separator ? value.split(separator) : [value])
+    .map((item) => item.trim())
+    .filter((item) => item !== '' && item.startsWith(prefix))
+    .map((item) => item.slice(prefix.length));
+}
+
+export function withItem(headers: Headers, { header, prefix = '', separator }: HeaderItems, value: string): Headers {
+  const [name = ''] = [header].flat();
+  const before = separator && headers[name] ? headers[name] + separator : '';
+  return { ...headers, [name]: before + prefix + value };
+}
+
+/** NaN if the text is no time. */
+export function parseTime(text = '', unit: TimeUnit = 'seconds'): number {
+  if (unit === 'iso8601') return /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)$/.test(text) ? Date.parse(text) : NaN;
+  return /^\d{1,16}$/.test(text) ? Number(text) * (unit === 'seconds' ? 1000 : 1) : NaN;
+}
+
+export function currentTime(unit: TimeUnit = 'seconds'): string {
+  if (unit === 'iso8601') return new Date().toISOString();
+  return String(unit === 'seconds' ? Math.floor(Date.now() / 1000) : Date.now());
+}
+
+/**
+ * Signed parts are joined with no lengths, so a signature still fits after the start of its body has been moved into
+ * a signed header. What is left of the body could then pass as another event.
+ */
+const holdsStartOfBody = (header = ''): boolean => /\{\s*"/.test(header);
+
+export function headerScheme(layout: Layout, algorithm: Algorithm): Scheme {
+  const { signature, timestamp, signedHeaders = [], content = ({ body }) => [body] } = layout;
+  return {
+    credentialHeaders: [signature.header].flat(),
+    faultIn: (secret) => algorithm.faultIn(secret),
+    newKeys: () => algorithm.newKeys(),
+
+    claimOf(request) {
+      const { headers } = request;
+      if (!headerValue(headers, signature.header)) return undefined;
+      const [time = ''] = timestamp ? readItems(headers, timestamp) : [];
+      const recut = signedHeaders.some((name) => holdsStartOfBody(headerValue(headers, name)));
+      return {
+        signedAt: timestamp && parseTime(time, timestamp.unit),
+        isProvenBy: (secret) =>
+          !recut && algorithm.verify(content(request, time), readItems(headers, signature), secret),
+      };
+    },
+
+    sign(request, keys) {
+      const time = currentTime(timestamp?.unit);
+      const headers = timestamp ? withItem(request.headers, timestamp, time) : request.headers;
+      const value = algorithm.sign(content({ ...request, headers }, time), keys);
+      return { ...request, headers: withItem(headers, signature, value) };
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import { type KeyObject, X509Certificate } from 'node:crypto';
+
+// The request names the URL. Only this keeps a forger from naming a certificate of their own.
+const PAYPAL_URL = /^https:\/\/api(-m)?(\.sandbox)?\.paypal\.com\/v1\/notifications\/(certs\/)?[\w-]{1,100}$/;
+const PAYPAL_SUBJECT = /^CN=messageverificationcerts(\.sandbox)?\.paypal\.com$/m;
+
+const FETCH_TIMEOUT_MS = 3_000;
+const KEEP_MS = 24 * 3_600_000;
+const MAX_CACHED = 20;
+
+/** After a URL that gave no certificate, so that a stranger's requests cannot cost a fetch each. */
+const PAUSE_MS = 1_000;
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+/** The certificates with which PayPal signs. They are trusted because they come from its own hosts over HTTPS. */
+export class PayPalCertificates {
+  private readonly cached = new Map<string, { certificate: X509Certificate; fetchedAt: number }>();
+  private pausedUntil = 0;
+
+  constructor(private readonly fetchUrl: Fetch = (url, init) => fetch(url, init)) {}
+
+  /** Undefined if the URL holds no certificate of PayPal's that was valid then. Throws if that cannot be told now. */
+  async keyAt(url: string, signedAt: number): Promise<KeyObject | undefined> {
+    if (!PAYPAL_URL.test(url)) return undefined;
+    const known = this.cached.get(url);
+    const certificate = known && Date.now() - known.fetchedAt < KEEP_MS ? known.certificate : await this.download(url);
+    if (!certificate) return undefined;
+    const valid = Date.parse(certificate.validFrom) <= signedAt && signedAt <= Date.parse(certificate.validTo);
+    return valid && PAYPAL_SUBJECT.test(certificate.subject) ? certificate.publicKey : undefined;
+  }
+
+  private async download(url: string): Promise<X509Certificate | undefined> {
+    if (Date.now() < this.pausedUntil)
+      throw new Error("PayPal's certificate was not fetched: another has just failed.");
+    try {
+      const response = await this.fetchUrl(url, { redirect: 'error', signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
+      const text = await response.text();
+      if (response.status === 404) {
+        this.pausedUntil = Date.now() + PAUSE_MS;
+        return undefined;
+      }
+      if (!response.ok) throw new Error(`PayPal answered ${response.status}`);
+      const certificate = new X509Certificate(text);
+      if (this.cached.size >= MAX_CACHED) this.cached.clear();
+      this.cached.set(url, { certificate, fetchedAt: Date.now() });
+      return certificate;
+    } catch (error) {
+      this.pausedUntil = Date.now() + PAUSE_MS;
+      throw new Error(`PayPal's certificate could not be fetched: ${(error as Error).message}`, { cause: error });
+    }
+  }
+}

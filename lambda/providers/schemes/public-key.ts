@@ -1,0 +1,77 @@
+import { createPublicKey, generateKeyPairSync, type KeyObject, sign, verify } from 'node:crypto';
+import { UserError } from '../../runtime/user-error';
+import type { Keys } from '../definition';
+import type { Algorithm, Content } from './header-scheme';
+
+/** A stranger's header could otherwise buy a hundred checks of a 4 MiB body. */
+const MAX_SIGNATURES = 8;
+
+export interface KeyFormat {
+  /** Completes "it is not …". */
+  readonly description: string;
+  /** Throws unless the secret is a key of this kind. */
+  read(secret: string): KeyObject;
+  write(publicKey: KeyObject): string;
+  generate(): { publicKey: KeyObject; privateKey: KeyObject };
+  readonly hash: 'sha256' | null;
+}
+
+/** The 32 bytes of an Ed25519 key, after a prefix. */
+export const ed25519Key = (prefix: string, encoding: 'hex' | 'base64'): KeyFormat => ({
+  description: `an Ed25519 public key in ${encoding}${prefix && ` after ${prefix}`}`,
+  read(secret) {
+    const x = Buffer.from(secret.startsWith(prefix) ? secret.slice(prefix.length) : '', encoding).toString('base64url');
+    return createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
+  },
+  write: (key) => prefix + Buffer.from(key.export({ format: 'jwk' }).x ?? '', 'base64url').toString(encoding),
+  generate: () => generateKeyPairSync('ed25519'),
+  hash: null,
+});
+
+export const P256_KEY: KeyFormat = {
+  description: 'an ECDSA public key in base64 or PEM',
+  read(secret) {
+    const der = Buffer.from(secret.replace(/-----[^-]+-----/g, ''), 'base64');
+    const key = createPublicKey({ key: der, format: 'der', type: 'spki' });
+    if (key.asymmetricKeyType !== 'ec') throw new TypeError('Not an elliptic-curve key');
+    return key;
+  },
+  write: (key) => key.export({ format: 'der', type: 'spki' }).toString('base64'),
+  generate: () => generateKeyPairSync('ec', { namedCurve: 'P-256' }),
+  hash: 'sha256',
+};
+
+export function signingKeyOf({ signingKey }: Keys): string {
+  if (signingKey !== undefined) return signingKey;
+  throw new UserError(
+    "Only the provider has this source's private key, so `send` can sign only in a local run that made its own.",
+  );
+}
+
+export const toPem = (privateKey: KeyObject): string => privateKey.export({ format: 'pem', type: 'pkcs8' }).toString();
+
+const joined = (content: Content): Buffer => Buffer.concat(content.map((part) => Buffer.from(part)));
+
+export function publicKey(format: KeyFormat, encoding: 'hex' | 'base64'): Algorithm {
+  return {
+    faultIn(secret) {
+      try {
+        format.read(secret);
+        return undefined;
+      } catch {
+        return `it is not ${format.description}`;
+      }
+    },
+    newKeys() {
+      const pair = format.generate();
+      return { secret: format.write(pair.publicKey), signingKey: toPem(pair.privateKey) };
+    },
+    sign: (content, keys) => sign(format.hash, joined(content), signingKeyOf(keys)).toString(encoding),
+    verify(content, signatures, secret) {
+      const [data, key] = [joined(content), format.read(secret)];
+      return signatures
+        .slice(0, MAX_SIGNATURES)
+        .some((text) => verify(format.hash, data, key, Buffer.from(text, encoding)));
+    },
+  };
+}

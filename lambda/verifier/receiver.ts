@@ -1,0 +1,90 @@
+import type { InboxTable } from '../inbox/inbox-table';
+import { readPayload } from '../inbox/payload';
+import { DAYS, forEvent, type WebhookRequest } from '../providers/definition';
+import { describeError, within } from '../runtime/aws';
+import { authenticate, type ReadSecret } from './authenticate';
+import { eventsIn, withQueryAsBody } from './events';
+import type { Outcome } from './outcome';
+import type { Source } from './source';
+import type { Commit, EventStore } from './store';
+
+/** With the send and the reply, this stays inside the 10 s that GitHub and most others wait. */
+const STORE_DEADLINE_MS = 8_500;
+
+export interface Arrival {
+  readonly source: Source;
+  readonly request: WebhookRequest;
+  /** Epoch milliseconds. */
+  readonly at: number;
+  readonly fromAllowedAddress: boolean;
+  readonly readSecret: ReadSecret;
+}
+
+type Progress = Outcome & Partial<Pick<Commit, 'queued'>>;
+
+/** Takes a request from its bytes to its outcome. */
+export class Receiver {
+  constructor(
+    private readonly store: EventStore,
+    private readonly table: InboxTable,
+  ) {}
+
+  /** Never throws. */
+  async receive(arrival: Arrival, timeLeftMs: number): Promise<Outcome> {
+    // A batch that is cut short comes again whole and would be cut short again, so it gets all the time there is.
+    const deadline = arrival.source.batches ? timeLeftMs : Math.min(timeLeftMs, STORE_DEADLINE_MS);
+    try {
+      const { queued, ...outcome } = await within(deadline, (signal) => this.verifyAndCommit(arrival, signal));
+      return (queued ? { ...outcome, cause: await queued } : outcome) as Outcome;
+    } catch (error) {
+      return { reason: 'unavailable', cause: describeError(error) };
+    }
+  }
+
+  private async verifyAndCommit(arrival: Arrival, signal: AbortSignal): Promise<Progress> {
+    const { source, request, at } = arrival;
+    if (!arrival.fromAllowedAddress) return { reason: 'address_not_allowed' };
+    if (request.body.length > source.maxBytes) {
+      return { reason: 'too_large', cause: `${request.body.length} bytes; the limit is ${source.maxBytes}.` };
+    }
+    if (source.isProbe?.(request)) return { reason: 'handshake' };
+
+    const proof = await authenticate(source, request, at, arrival.readSecret);
+    if ('reason' in proof) return proof;
+    if (proof.singleUse !== undefined) {
+      const keepUntil = Math.ceil(at / 1000) + (source.toleranceSeconds ?? 0) + source.secondsAhead + DAYS;
+      if (!(await this.table.bindSignature(source.name, proof.singleUse, request.body, keepUntil, signal))) {
+        return { reason: 'bad_signature', cause: 'This signature has already been used for another body.' };
+      }
+    }
+    return this.commit(source, withQueryAsBody(request), proof.secret, at, signal);
+  }
+
+  private async commit(
+    source: Source,
+    request: WebhookRequest,
+    secret: string,
+    at: number,
+    signal: AbortSignal,
+  ): Promise<Progress> {
+    const payload = readPayload(request.body, request.headers['content-type'], source.jsonInForm);
+    const handshake = source.handshake?.(payload, request, secret);
+    if (handshake) return { reason: 'handshake', reply: handshake };
+
+    const reply = forEvent(source.reply, payload, request);
+    const events = eventsIn(source, request, payload);
+    const { accepted, queued } = await this.store.commit(source, events, at, signal);
+    const first = accepted[0] ?? events[0];
+    if (!first) return { reason: 'handshake', reply };
+    const batch =
+      events.length > 1 ? { accepted: accepted.length, duplicate: events.length - accepted.length } : undefined;
+    return {
+      reason: accepted.length > 0 ? 'accepted' : 'duplicate',
+      key: first.key,
+      type: first.type,
+      batch,
+      reply,
+      queued,
+    };
+  }
+}

@@ -1,0 +1,38 @@
+import { Provider } from '../../lib';
+import { sendTestEvent } from '../../lib/ops/send';
+import { useRun } from '../support/run';
+import { PRESET_NAMES, synthEveryPreset } from './every-preset';
+
+const run = useRun(synthEveryPreset);
+
+/** Nothing in their deliveries tells a repeat from a new event. */
+const WITHOUT_IDENTITY = ['sentry', 'woocommerce'];
+const WITHOUT_SAMPLE_TYPE = ['basicAuth', 'hmac', 'token'];
+
+test('every preset has a factory, and every factory a preset', () => {
+  const factories = Object.getOwnPropertyNames(Provider).filter((name) => typeof Provider[name] === 'function');
+  expect(factories.sort()).toEqual(PRESET_NAMES.toSorted());
+});
+
+test.each(PRESET_NAMES)("%s: send's sample reaches a subscriber once", async (name) => {
+  const [first, repeat, other] = [
+    await sendTestEvent(run.inbox, name, { id: 'one' }),
+    await sendTestEvent(run.inbox, name, { id: 'one' }),
+    await sendTestEvent(run.inbox, name, {}),
+  ];
+  await run.idle();
+
+  const repeatStatus = WITHOUT_IDENTITY.includes(name) ? 'accepted' : 'duplicate';
+  expect([first, repeat, other].map(({ status }) => status)).toEqual(['accepted', repeatStatus, 'accepted']);
+  expect(run.handled('all', first.key)).toMatchObject([{ source: name, provider: name }]);
+  expect(run.handled('all', first.key)[0].type === 'unknown').toBe(WITHOUT_SAMPLE_TYPE.includes(name));
+
+  const type = run.handled('all', first.key)[0].type.replace(/[^.]*$/, 'chosen');
+  expect((await run.event((await sendTestEvent(run.inbox, name, { type })).key)).type).toBe(type);
+});
+
+test.each(PRESET_NAMES)('%s: an unsigned event is refused', async (name) => {
+  const before = await run.events({ source: name });
+  expect((await run.post(name, { body: '{"id":"unsigned"}' })).status).toBe(401);
+  expect(await run.events({ source: name })).toHaveLength(before.length);
+});
