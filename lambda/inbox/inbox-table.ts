@@ -76,19 +76,20 @@ export class InboxTable {
     return (await unlessRefused(this.client.send(put, { abortSignal }))) !== undefined;
   }
 
-  /** Reads up to 100 distinct keys consistently. `unread` holds those that DynamoDB put off. */
+  /** Reads up to 100 distinct keys consistently. `unread` holds those that DynamoDB keeps putting off. */
   async read(keys: readonly string[]): Promise<{ events: StoredEvent[]; unread: string[] }> {
     const { Responses, UnprocessedKeys } = await this.client.send(
       new BatchGetItemCommand({
         RequestItems: { [this.name]: { Keys: keys.map((key) => marshall({ key })), ConsistentRead: true } },
       }),
     );
-    return {
-      events: (Responses?.[this.name] ?? [])
-        .map((item) => unmarshall(item) as StoredEvent)
-        .filter(({ key }) => !key.startsWith(NOT_AN_EVENT)),
-      unread: (UnprocessedKeys?.[this.name]?.Keys ?? []).map((item) => unmarshall(item).key as string),
-    };
+    const rows = (Responses?.[this.name] ?? []).map((item) => unmarshall(item) as StoredEvent);
+    const events = rows.filter(({ key }) => !key.startsWith(NOT_AN_EVENT));
+    const unread = (UnprocessedKeys?.[this.name]?.Keys ?? []).map((item) => unmarshall(item).key as string);
+    if (unread.length === 0 || unread.length === keys.length) return { events, unread };
+    // Large rows fill a reply. The rest are asked for again as long as that makes progress.
+    const rest = await this.read(unread);
+    return { events: [...events, ...rest.events], unread: rest.unread };
   }
 
   markPublished(key: string): Promise<void> {

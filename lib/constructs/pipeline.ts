@@ -19,6 +19,9 @@ import { feed, queueWithDeadLetters } from './queues';
 import { acknowledge } from './validation';
 import { VerifierCode } from './verifier-code';
 
+/** Memory buys CPU. With half of this, the hardest 4 MiB body would take most of the deadline. */
+const VERIFIER_MB = 1024;
+
 export interface PipelineProps {
   readonly inboxName: string;
   readonly table: dynamodb.ITable;
@@ -63,7 +66,13 @@ export class Pipeline extends Construct {
 
   private addVerifier(): lambda.Function {
     const { table, bucket, retention, sources } = this.props;
-    const verifier = this.addFunction('Verifier', 'Checks and stores webhooks', new VerifierCode(sources), 10);
+    const verifier = this.addFunction(
+      'Verifier',
+      'Checks and stores webhooks',
+      new VerifierCode(sources),
+      10,
+      VERIFIER_MB,
+    );
     verifier.addEnvironment(Env.retentionSeconds, String(retention.toSeconds()));
     verifier.addEnvironment(Env.bucket, bucket.bucketName);
     verifier.addEnvironment(Env.ingestQueue, this.queue.queueUrl);
@@ -106,13 +115,20 @@ export class Pipeline extends Construct {
     return sweeper;
   }
 
-  private addFunction(id: string, description: string, code: lambda.Code, timeoutSeconds: number): lambda.Function {
+  private addFunction(
+    id: string,
+    description: string,
+    code: lambda.Code,
+    timeoutSeconds: number,
+    memorySize?: number,
+  ): lambda.Function {
     const { inboxName, table, logs } = this.props;
     const environment = { [Env.inboxName]: inboxName, [Env.table]: table.tableName };
     return bundledFunction(this, id, {
       description,
       code,
       timeout: Duration.seconds(timeoutSeconds),
+      memorySize,
       environment,
       logs,
     });
