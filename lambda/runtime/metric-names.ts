@@ -18,6 +18,9 @@ export const MetricName = {
   timeToPublish: 'TimeToPublish',
   stuckEvents: 'StuckEvents',
   failedEvents: 'FailedEvents',
+  // none; counted from the gateway's access log
+  gatewayThrottled: 'GatewayThrottled',
+  gatewayTooLarge: 'GatewayTooLarge',
   // subscription
   handled: 'Handled',
   handlerFailed: 'HandlerFailed',

@@ -8,6 +8,8 @@ import type { LogSettings } from './bundled-function';
 import { acknowledge } from './validation';
 
 export const DEFAULT_PATH_PREFIX = '/webhooks/';
+const UNKNOWN_SOURCE_PATH = `${DEFAULT_PATH_PREFIX}{other+}`;
+export const UNKNOWN_SOURCE_ROUTE = `POST ${UNKNOWN_SOURCE_PATH}`;
 
 // The query string is left out: some providers put a credential there.
 const ACCESS_LOG_FIELDS = {
@@ -68,7 +70,8 @@ export class FrontDoor extends Construct {
       throttle: props.throttle,
       accessLogSettings: {
         destination: new gateway.LogGroupLogDestination(this.accessLogs),
-        format: AccessLogFormat.custom(JSON.stringify(ACCESS_LOG_FIELDS)),
+        // A metric filter can take a dimension only from the line.
+        format: AccessLogFormat.custom(JSON.stringify({ ...ACCESS_LOG_FIELDS, inbox: props.name })),
       },
     });
     // A stage variable must not name a secret before the verifier may read it.
@@ -76,7 +79,7 @@ export class FrontDoor extends Construct {
     // One permission for the whole API: one for each route would fill the function's 20 KB policy.
     this.integration = new HttpLambdaIntegration('Verifier', props.verifier, { scopePermissionToRoute: false });
     // Made first, so that the shared integration's logical ID depends on no source. It also counts mistyped URLs.
-    this.addRoute(`${DEFAULT_PATH_PREFIX}{other+}`, gateway.HttpMethod.POST);
+    this.addRoute(UNKNOWN_SOURCE_PATH, gateway.HttpMethod.POST);
   }
 
   /** API Gateway refuses a second route for one path, so a route's ID follows its path and not its source. */

@@ -16,6 +16,8 @@ export interface IWebhookInbox extends IConstruct {
   readonly bucket: s3.IBucket;
   /** Where alarms are sent. */
   readonly alarmTopic: sns.ITopic;
+  /** What points the `webhook-inbox` command at this inbox, such as `--stack Hooks --region eu-west-1`. */
+  readonly commandOptions: string;
   /** How long an event is kept. */
   readonly retention: Duration;
   /** What becomes of the resources that hold data when they leave their stack. */

@@ -19,6 +19,9 @@ import { feed, queueWithDeadLetters } from './queues';
 import { acknowledge } from './validation';
 import { VerifierCode } from './verifier-code';
 
+/** What commands and alarms call the inbox's own queue, in place of a subscription's name. */
+export const INGEST_QUEUE_NAME = 'ingest';
+
 /** Memory buys CPU. With half of this, the hardest 4 MiB body would take most of the deadline. */
 const VERIFIER_MB = 1024;
 
@@ -40,6 +43,7 @@ export class Pipeline extends Construct {
   readonly verifier: lambda.Function;
   readonly processor: lambda.Function;
   readonly sweeper: lambda.Function;
+  readonly sweepSchedule: events.Rule;
 
   constructor(
     scope: Construct,
@@ -55,6 +59,10 @@ export class Pipeline extends Construct {
     this.verifier = this.addVerifier();
     this.processor = this.addProcessor();
     this.sweeper = this.addSweeper();
+    this.sweepSchedule = new events.Rule(this, 'SweepSchedule', {
+      schedule: events.Schedule.rate(Duration.minutes(1)),
+      targets: [new LambdaFunction(this.sweeper, { retryAttempts: 0 })],
+    });
   }
 
   /** A batch can mean thousands of writes, which take a whole CPU and nearly all the time that the API allows. */
@@ -108,10 +116,6 @@ export class Pipeline extends Construct {
     allow(sweeper, ['sqs:SendMessage', 'sqs:GetQueueAttributes'], this.queue.queueArn);
     // The next sweep is the retry. Sweeps that piled up would run together and send the same rows.
     sweeper.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
-    new events.Rule(this, 'SweepSchedule', {
-      schedule: events.Schedule.rate(Duration.minutes(1)),
-      targets: [new LambdaFunction(sweeper, { retryAttempts: 0 })],
-    });
     return sweeper;
   }
 

@@ -1,7 +1,6 @@
-import { CfnOutput, Duration, Names, RemovalPolicy, Size, Stack } from 'aws-cdk-lib';
+import { CfnOutput, Duration, Lazy, Names, RemovalPolicy, Size, Stack } from 'aws-cdk-lib';
 import type * as gateway from 'aws-cdk-lib/aws-apigatewayv2';
-import { TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
-import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
 import * as events from 'aws-cdk-lib/aws-events';
 import * as iam from 'aws-cdk-lib/aws-iam';
@@ -12,12 +11,14 @@ import type * as sns from 'aws-cdk-lib/aws-sns';
 import type * as sqs from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { Env } from '../../lambda/runtime/environment';
-import { MetricName } from '../../lambda/runtime/metric-names';
 import type { ManifestOutput } from '../manifest';
-import { addAlarm, addDeadLetterAlarm, alarmTopic, inboxMetric } from './alarms';
 import { allow, DEFAULT_LOGS } from './bundled-function';
 import { type CustomDomain, FrontDoor } from './front-door';
 import type { IWebhookInbox } from './inbox-base';
+import { addDashboard } from './monitoring/dashboard';
+import { addGatewayAlarms, addPipelineAlarms } from './monitoring/inbox-alarms';
+import { inboxMetric, queueDepth } from './monitoring/metrics';
+import { alarmTopic } from './monitoring/topic';
 import { Pipeline } from './pipeline';
 import { checkOutputQuota } from './quotas';
 import { checkBodySize } from './source-settings';
@@ -70,10 +71,15 @@ export interface WebhookInboxProps {
   /** @default RetentionDays.TWO_MONTHS */
   readonly logRetention?: logs.RetentionDays;
   /**
-   * Where alarms are sent. CloudWatch must be allowed to publish to it.
+   * Where alarms are sent. If it is imported or has a key, let CloudWatch publish to it and use the key.
    * @default - a new topic, to which you subscribe
    */
   readonly alarmTopic?: sns.ITopic;
+  /**
+   * Whether to make a CloudWatch dashboard.
+   * @default true
+   */
+  readonly createDashboard?: boolean;
 }
 
 /** Receives webhooks, proves who sent each one, stores it once and publishes it on an event bus. */
@@ -89,6 +95,9 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
   readonly deadLetterQueue: sqs.IQueue;
   readonly bus: events.IEventBus;
   readonly alarmTopic: sns.ITopic;
+  /** Absent if `createDashboard` is false. */
+  readonly dashboard?: cloudwatch.Dashboard;
+  readonly commandOptions = Lazy.string({ produce: () => this.addressForCommands() });
   readonly verifier: lambda.IFunction;
   readonly processor: lambda.IFunction;
   readonly sweeper: lambda.IFunction;
@@ -141,10 +150,13 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     this.api = frontDoor.api;
     pipeline.verifier.addEnvironment(Env.publicOrigin, frontDoor.origin);
     const maxBytes = checkBodySize(this, props.maxBodySize ?? Size.mebibytes(4));
+    this.alarmTopic = alarmTopic(this, props.alarmTopic);
     this.sourceHost = {
       inboxName,
       frontDoor,
       verifier: this.verifier,
+      verifierLogs: pipeline.verifier.logGroup,
+      audience: this,
       prepareForBatches: () => pipeline.prepareForBatches(),
       retention: this.retention,
       readSecrets: new iam.PolicyStatement({ actions: ['secretsmanager:GetSecretValue'] }),
@@ -153,8 +165,9 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
       siblings: this.sources,
     };
 
-    this.alarmTopic = props.alarmTopic ?? alarmTopic(this);
-    this.addAlarms();
+    addGatewayAlarms(this, frontDoor, pipeline);
+    addPipelineAlarms(this, pipeline);
+    if (props.createDashboard ?? true) this.dashboard = addDashboard(this);
     this.publishManifest();
     checkOutputQuota(this);
   }
@@ -182,6 +195,46 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     return allow(grantee, ['s3:GetObject'], ...folders.map((folder) => this.bucket.arnForObjects(folder)));
   }
 
+  /** Replies with a 5xx status. Sum over 5 minutes. */
+  metricServerErrors(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.api.metricServerError(options);
+  }
+
+  /** Replies with 429. Sum over 5 minutes. */
+  metricThrottled(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inboxName, 'gatewayThrottled', options);
+  }
+
+  /** Replies with 413, from the gateway or the verifier. Sum over 5 minutes. */
+  metricTooLarge(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inboxName, 'gatewayTooLarge', options);
+  }
+
+  /** Requests to a path under `/webhooks/` that is no source's. Sum over 5 minutes. */
+  metricUnknownSource(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inboxName, 'unknown_source', options);
+  }
+
+  /** Milliseconds from arrival to the bus. p99 over 5 minutes. */
+  metricTimeToPublish(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inboxName, 'timeToPublish', options);
+  }
+
+  /** Events that have been pending for 5 minutes. Maximum over 5 minutes. */
+  metricStuckEvents(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inboxName, 'stuckEvents', options);
+  }
+
+  /** Events that the bus has refused for good. Maximum over 5 minutes. */
+  metricFailedEvents(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inboxName, 'failedEvents', options);
+  }
+
+  /** Messages in the ingest queue's dead-letter queue. Maximum over 5 minutes. */
+  metricDeadLetters(options?: cloudwatch.MathExpressionOptions): cloudwatch.MathExpression {
+    return queueDepth(this.deadLetterQueue, options);
+  }
+
   private chooseName(given: string | undefined): string {
     if (given === undefined) {
       return Names.uniqueResourceName(this, { maxLength: 60, separator: '-', allowedSpecialCharacters: '-' });
@@ -191,30 +244,10 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
       : checkName(this, 'inboxName', given);
   }
 
-  private addAlarms(): void {
-    const topic = this.alarmTopic;
-    const gauge = { statistic: 'Maximum', period: Duration.minutes(5) };
-    addDeadLetterAlarm(this, this.deadLetterQueue, topic, 'the ingest queue');
-    const stuck = addAlarm(this, 'StuckEventsAlarm', {
-      metric: inboxMetric(this.inboxName, MetricName.stuckEvents, {}, gauge),
-      treatMissingData: TreatMissingData.MISSING,
-      meaning: 'Stored events are not being published, or the sweeper is not running.',
-      topic,
-    });
-    // As breaching, missing data would page on every first deploy. A new alarm starts in this state without acting,
-    // so only a sweeper that falls silent does. One that has never succeeded shows in its errors.
-    stuck.addInsufficientDataAction(new SnsAction(topic));
-    addAlarm(this, 'SweeperErrorsAlarm', {
-      metric: this.sweeper.metricErrors({ period: Duration.minutes(1) }),
-      evaluationPeriods: 5,
-      meaning: 'The sweeper has failed five times in a row.',
-      topic,
-    });
-    addAlarm(this, 'FailedEventsAlarm', {
-      metric: inboxMetric(this.inboxName, MetricName.failedEvents, {}, gauge),
-      meaning: 'The bus has refused stored events for good.',
-      topic,
-    });
+  private addressForCommands(): string {
+    const stack = Stack.of(this);
+    const inboxes = stack.node.findAll().filter((child) => child instanceof WebhookInbox && Stack.of(child) === stack);
+    return `--stack ${stack.stackName}${inboxes.length > 1 ? ` --inbox ${this.inboxName}` : ''} --region ${stack.region}`;
   }
 
   private publishManifest(): void {

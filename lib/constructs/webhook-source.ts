@@ -1,6 +1,8 @@
 import { CfnOutput, type Duration, type RemovalPolicy, type Size, Stack, Token, TokenComparison } from 'aws-cdk-lib';
 import { HttpMethod } from 'aws-cdk-lib/aws-apigatewayv2';
+import type * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import type * as iam from 'aws-cdk-lib/aws-iam';
+import type * as logs from 'aws-cdk-lib/aws-logs';
 import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import { GENERATED_LENGTH } from '../../lambda/verifier/secret-value';
@@ -9,6 +11,9 @@ import { defineSource } from '../../lambda/verifier/source';
 import type { ManifestOutput } from '../manifest';
 import type { EventId } from './event-fields';
 import type { FrontDoor } from './front-door';
+import type { AlarmAudience } from './monitoring/alarm';
+import { inboxMetric, type Measure } from './monitoring/metrics';
+import { addRejectionAlarm, addSilenceAlarm } from './monitoring/source-alarms';
 import type { Provider } from './provider';
 import { sourceSettings } from './source-settings';
 import { acknowledge, refuse } from './validation';
@@ -62,6 +67,11 @@ export interface WebhookSourceOptions {
    * @default - the inbox's `maxBodySize`
    */
   readonly maxBodySize?: Size;
+  /**
+   * Raises an alarm when no event has been accepted for this long, from 10 minutes to 7 days.
+   * @default - silence raises no alarm
+   */
+  readonly maxSilence?: Duration;
 }
 
 /** @internal */
@@ -69,6 +79,8 @@ export interface SourceHost {
   readonly inboxName: string;
   readonly frontDoor: FrontDoor;
   readonly verifier: iam.IGrantable;
+  readonly verifierLogs: logs.ILogGroup;
+  readonly audience: AlarmAudience;
   /** One statement for every source's secret: one for each would overfill the verifier's role. */
   readonly readSecrets: iam.PolicyStatement;
   readonly maxBytes: number;
@@ -93,11 +105,13 @@ export class WebhookSource extends Construct {
 
   /** @internal */
   readonly _settings: SourceSettings;
+  private readonly inboxName: string;
 
   /** @internal */
   constructor(scope: Construct, name: string, options: WebhookSourceOptions, host: SourceHost) {
     super(scope, name);
     const settings = sourceSettings(this, name, options, host);
+    this.inboxName = host.inboxName;
     this.sourceName = name;
     this.provider = options.provider;
     this.path = settings.path;
@@ -118,6 +132,9 @@ export class WebhookSource extends Construct {
     for (const method of ['POST', ...methods] as const) host.frontDoor.addRoute(this.path, HttpMethod[method]);
     if (batches) host.prepareForBatches();
 
+    addRejectionAlarm(this, host.audience, host.verifierLogs);
+    if (options.maxSilence !== undefined) addSilenceAlarm(this, host.audience, options.maxSilence);
+
     const directUrl = host.frontDoor.api.apiEndpoint + this.path;
     const addresses = { url: this.url, directUrl: directUrl === this.url ? undefined : directUrl };
     // A long allow-list would swell the output, and the command line has no use for it.
@@ -130,6 +147,55 @@ export class WebhookSource extends Construct {
       value: Stack.of(this).toJsonString(manifest),
       description: 'Read by the webhook-inbox command',
     });
+  }
+
+  /** New events stored. Sum over 5 minutes. */
+  metricAccepted(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('accepted', options);
+  }
+
+  /** Repeats of stored events. Sum over 5 minutes. */
+  metricDuplicate(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('duplicate', options);
+  }
+
+  /** Requests whose signature was wrong. Sum over 5 minutes. */
+  metricBadSignature(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('bad_signature', options);
+  }
+
+  /** Requests with no signature. Sum over 5 minutes. */
+  metricMissingSignature(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('missing_signature', options);
+  }
+
+  /** Requests whose signed time was beyond the tolerance. Sum over 5 minutes. */
+  metricStaleTimestamp(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('stale_timestamp', options);
+  }
+
+  /** Requests from outside `allowedIps`. Sum over 5 minutes. */
+  metricAddressNotAllowed(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('address_not_allowed', options);
+  }
+
+  /** Requests over `maxBodySize` that reached the verifier. Sum over 5 minutes. */
+  metricTooLarge(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('too_large', options);
+  }
+
+  /** Requests that could not be checked or stored, and got 503. Sum over 5 minutes. */
+  metricUnavailable(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('unavailable', options);
+  }
+
+  /** Milliseconds from an event's arrival to its 2xx. p99 over 5 minutes. */
+  metricTimeToAcknowledge(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.measure('timeToAcknowledge', options);
+  }
+
+  private measure(measure: Measure, options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inboxName, measure, options, { source: this.sourceName });
   }
 
   private secretId(): string {

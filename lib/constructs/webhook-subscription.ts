@@ -1,25 +1,30 @@
 import { Duration, Lazy, type RemovalPolicy, Stack } from 'aws-cdk-lib';
+import type * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
-import * as events from 'aws-cdk-lib/aws-events';
+import type * as events from 'aws-cdk-lib/aws-events';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
+import type * as sns from 'aws-cdk-lib/aws-sns';
 import type * as sqs from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { SETTINGS_PREFIX, type SubscriptionSettings } from '../../lambda/subscriber/settings';
-import type { RuleManifest } from '../manifest';
-import { addDeadLetterAlarm } from './alarms';
 import { allow } from './bundled-function';
 import type { IWebhookInbox } from './inbox-base';
+import { inboxMetric, queueDepth } from './monitoring/metrics';
+import { addSubscriptionAlarms, backlogLimit } from './monitoring/subscription-alarms';
+import { alarmTopic } from './monitoring/topic';
+import { INGEST_QUEUE_NAME } from './pipeline';
 import { feed, queueWithDeadLetters } from './queues';
 import { checkHandlerQuotas } from './quotas';
 import { type RetryPolicy, retrySettings } from './retry-policy';
 import { keyedTable, outlivingRows } from './storage';
-import { subscriptionPattern, type WebhookFilter } from './subscription-pattern';
+import type { WebhookFilter } from './subscription-pattern';
+import { routeToQueue, ruleNameOf } from './subscription-rule';
 import { acknowledge, checkDuration, checkInteger, checkName, refuse } from './validation';
 
 export interface WebhookSubscriptionOptions extends WebhookFilter {
   /**
-   * The name in commands, logs and metrics. It must be unique in the inbox.
+   * The name in commands, logs and metrics. It must be unique in the inbox, and not `ingest`.
    * @default - the construct's ID
    */
   readonly subscriptionName?: string;
@@ -53,6 +58,16 @@ export interface WebhookSubscriptionOptions extends WebhookFilter {
    * @default - the inbox's
    */
   readonly removalPolicy?: RemovalPolicy;
+  /**
+   * Where this subscription's alarms are sent. If it is imported or has a key, let CloudWatch publish to it and use the key.
+   * @default - the inbox's
+   */
+  readonly alarmTopic?: sns.ITopic;
+  /**
+   * How long an event may wait before an alarm, from 10 minutes to 7 days.
+   * @default - one hour, or four times the longest wait between attempts if that is more
+   */
+  readonly maxBacklogAge?: Duration;
 }
 
 export interface WebhookSubscriptionProps extends WebhookSubscriptionOptions {
@@ -72,6 +87,7 @@ export class WebhookSubscription extends Construct {
   /** Takes what the rule could not deliver and what the consumer could not handle. */
   readonly deadLetterQueue: sqs.IQueue;
   readonly receipts: dynamodb.ITable;
+  readonly alarmTopic: sns.ITopic;
 
   private readonly filter: WebhookFilter;
 
@@ -80,6 +96,9 @@ export class WebhookSubscription extends Construct {
     const { inbox, handler } = props;
     if (!inbox?.bus) refuse(this, 'inbox', inbox, 'Pass a WebhookInbox.');
     this.subscriptionName = checkName(this, 'subscriptionName', props.subscriptionName ?? id);
+    if (this.subscriptionName === INGEST_QUEUE_NAME) {
+      refuse(this, 'subscriptionName', INGEST_QUEUE_NAME, "Choose another: commands use it for the inbox's own queue.");
+    }
     this.inbox = inbox;
     this.filter = props;
 
@@ -98,7 +117,7 @@ export class WebhookSubscription extends Construct {
     this.queue = queues.queue;
     this.deadLetterQueue = queues.deadLetterQueue;
     this.receipts = keyedTable(this, 'Receipts', removalPolicy);
-    this.rule = this.routeToQueue(props.usesKit ?? handler !== undefined);
+    this.rule = routeToQueue(this, props, props.usesKit ?? handler !== undefined);
 
     if (handler) {
       this.connect(handler, props, {
@@ -111,35 +130,30 @@ export class WebhookSubscription extends Construct {
         retry,
       });
     }
-    addDeadLetterAlarm(this, this.deadLetterQueue, inbox.alarmTopic, this.subscriptionName);
+    this.alarmTopic = props.alarmTopic ? alarmTopic(this, props.alarmTopic) : inbox.alarmTopic;
+    const backlogSeconds = backlogLimit(this, props.maxBacklogAge, retry, visibilitySeconds);
+    addSubscriptionAlarms(this, { ruleName: ruleNameOf(this), backlogSeconds });
     this.node.addValidation({ validate: () => [...this.unknownSources(), ...this.namesakes()] });
   }
 
-  private routeToQueue(tracked: boolean): events.Rule {
-    const manifest: RuleManifest = {
-      webhookSubscription: this.subscriptionName,
-      receipts: this.receipts.tableName,
-      tracked,
-    };
-    const target = { arn: this.queue.queueArn, deadLetterConfig: { arn: this.deadLetterQueue.queueArn } };
-    const rule = new events.Rule(this, 'Rule', {
-      eventBus: this.inbox.bus,
-      eventPattern: subscriptionPattern(this, this.filter),
-      description: Stack.of(this).toJsonString(manifest),
-      targets: [{ bind: () => target }],
-    });
-    // Only this rule may send: any other sender could pass off an event as verified.
-    for (const queue of [this.queue, this.deadLetterQueue]) {
-      queue.addToResourcePolicy(
-        new iam.PolicyStatement({
-          principals: [new iam.ServicePrincipal('events.amazonaws.com')],
-          actions: ['sqs:SendMessage'],
-          resources: [queue.queueArn],
-          conditions: { ArnEquals: { 'aws:SourceArn': rule.ruleArn } },
-        }),
-      );
-    }
-    return rule;
+  /** Events that the handler finished, as the kit counts them. Sum over 5 minutes. */
+  metricHandled(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inbox.inboxName, 'handled', options, { subscription: this.subscriptionName });
+  }
+
+  /** Attempts that failed, as the kit counts them. Sum over 5 minutes. */
+  metricFailed(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return inboxMetric(this.inbox.inboxName, 'handlerFailed', options, { subscription: this.subscriptionName });
+  }
+
+  /** Seconds that the oldest event has waited, of those tried fewer than three times. Maximum over 5 minutes. */
+  metricBacklogAge(options?: cloudwatch.MetricOptions): cloudwatch.Metric {
+    return this.queue.metricApproximateAgeOfOldestMessage(options);
+  }
+
+  /** Messages in the dead-letter queue. Maximum over 5 minutes. */
+  metricDeadLetters(options?: cloudwatch.MathExpressionOptions): cloudwatch.MathExpression {
+    return queueDepth(this.deadLetterQueue, options);
   }
 
   private connect(handler: lambda.Function, props: WebhookSubscriptionProps, settings: SubscriptionSettings): void {

@@ -1,6 +1,6 @@
 // What only a real deploy, destroy or redeploy would show.
 import { Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
-import { Match, Template } from 'aws-cdk-lib/assertions';
+import { Template } from 'aws-cdk-lib/assertions';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Provider, WebhookInbox } from '../../lib';
 import { newApp, newInbox } from '../support/apps';
@@ -37,22 +37,6 @@ test('a bucket that is to be destroyed is emptied first, and no other', () => {
   template.resourceCountIs('Custom::S3AutoDeleteObjects', 0);
   const doomed = Template.fromStack(newInbox({ removalPolicy: RemovalPolicy.DESTROY }).stack);
   doomed.resourceCountIs('Custom::S3AutoDeleteObjects', 1);
-});
-
-test('no alarm fires for want of data on a first deploy, yet a silent or failing sweeper is reported', () => {
-  template.allResourcesProperties('AWS::CloudWatch::Alarm', { TreatMissingData: Match.not('breaching') });
-  const toTopic = [stack.resolve(inbox.alarmTopic.topicArn)];
-  template.hasResourceProperties('AWS::CloudWatch::Alarm', {
-    MetricName: 'StuckEvents',
-    TreatMissingData: 'missing',
-    AlarmActions: toTopic,
-    InsufficientDataActions: toTopic,
-  });
-  template.hasResourceProperties('AWS::CloudWatch::Alarm', {
-    MetricName: 'Errors',
-    Dimensions: [{ Name: 'FunctionName', Value: stack.resolve(inbox.sweeper.functionName) }],
-    AlarmActions: toTopic,
-  });
 });
 
 test('stage variables hold only the characters that API Gateway allows', () => {

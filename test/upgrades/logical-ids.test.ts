@@ -90,25 +90,29 @@ describe('changing the sources and subscriptions', () => {
     'Inbox/Ingest/Verifier/Function Code',
     'Inbox/Ingest/Verifier/Role/DefaultPolicy PolicyDocument',
   ];
-  const FOR_A_SUBSCRIPTION = ['Shared Environment', 'Shared/ServiceRole/DefaultPolicy PolicyDocument'];
+  const FOR_A_SUBSCRIPTION = [
+    'Inbox/Dashboard DashboardBody',
+    'Shared Environment',
+    'Shared/ServiceRole/DefaultPolicy PolicyDocument',
+  ];
 
   test('reordering changes nothing', () => {
     const after = resourcesWith(['gamma', 'alpha', 'beta'], ['second', 'first']);
     expect(changesTo(after)).toEqual({ added: [], removed: [], updated: [] });
   });
 
-  test('a source put first in place of another brings and takes only its own secret and route', () => {
+  test('a source put first in place of another brings and takes only its own secret, route and alarm', () => {
     const after = resourcesWith(['newcomer', 'beta', 'gamma'], ['first', 'second']);
     expect(changesTo(after)).toEqual({
-      added: ownedBy('newcomer', 2),
-      removed: ownedBy('alpha', 2),
+      added: ownedBy('newcomer', 3),
+      removed: ownedBy('alpha', 3),
       updated: FOR_A_SOURCE,
     });
   });
 
-  test('removing every source takes only their secrets and routes', () => {
+  test('removing every source takes only their secrets, routes and alarms', () => {
     const after = resourcesWith([], ['first', 'second']);
-    const removed = Array(6).fill(expect.stringMatching(/alpha|beta|gamma/));
+    const removed = Array(9).fill(expect.stringMatching(/alpha|beta|gamma/));
     expect(changesTo(after)).toEqual({ added: [], removed, updated: FOR_A_SOURCE });
   });
 

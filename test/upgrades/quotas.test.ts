@@ -1,4 +1,4 @@
-import { App, Stack } from 'aws-cdk-lib';
+import { App, Duration, Stack } from 'aws-cdk-lib';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { EventId, EventType, Provider, WebhookInbox } from '../../lib';
@@ -14,6 +14,8 @@ const provider = Provider.hmac({
   type: EventType.fromHeader('X-Partner-Event'),
 });
 
+const EVERY_ALARM = { maxSilence: Duration.days(7), allowedIps: ['192.0.2.0/24'] };
+
 function inboxWith({ sources, name = longName, minimize = true, parents = [] }) {
   const app = new App({ outdir: scratchDir(), context: { '@aws-cdk/aws-iam:minimizePolicies': minimize } });
   const stack = new Stack(app, 'Production-EuropeAndPacific-PartnerWebhooks');
@@ -21,7 +23,7 @@ function inboxWith({ sources, name = longName, minimize = true, parents = [] }) 
     parents.reduce((scope, id) => new Construct(scope, id), stack),
     'Webhooks',
   );
-  for (let n = 0; n < sources; n++) inbox.addSource(name(n), { provider });
+  for (let n = 0; n < sources; n++) inbox.addSource(name(n), { provider, ...EVERY_ALARM });
   const handler = new lambda.Function(stack, 'Handler', {
     runtime: lambda.Runtime.NODEJS_24_X,
     handler: 'index.handler',
@@ -41,6 +43,9 @@ function broken(deployed) {
     for (const role of Roles) inlineSizes.set(role, (inlineSizes.get(role) ?? 0) + sizeOf(PolicyDocument));
   }
   const variables = Object.entries(all('AWS::ApiGatewayV2::Stage')[0].StageVariables);
+  const alarms = all('AWS::CloudWatch::Alarm');
+  const { widgets } = JSON.parse(all('AWS::CloudWatch::Dashboard')[0].DashboardBody);
+  const graphs = widgets.map(({ properties }) => properties.metrics ?? []);
   return [
     ['bytes of environment', 4096, environmentSizes(deployed)],
     ["bytes of a role's inline policies", 10_240, [...inlineSizes.values()]],
@@ -51,6 +56,12 @@ function broken(deployed) {
     ["characters of a stage variable's name", 64, variables.map(([name]) => name.length)],
     ["characters of a stage variable's value", 512, variables.map(([, value]) => value.length)],
     ["characters of a rule's description", 512, all('AWS::Events::Rule').map((rule) => rule.Description?.length ?? 0)],
+    ["characters of an alarm's description", 1024, alarms.map((alarm) => alarm.AlarmDescription.length)],
+    ['metrics of an alarm', 10, alarms.map(({ Metrics = [] }) => Metrics.filter((query) => query.MetricStat).length)],
+    ["characters of a rule's name", 64, all('AWS::Events::Rule').map((rule) => rule.Name?.length ?? 0)],
+    ['widgets', 500, [widgets.length]],
+    ['metrics of a graph', 500, graphs.map((metrics) => metrics.length)],
+    ['characters of an expression', 1024, graphs.flat().map(([{ expression = '' }]) => expression.length)],
     ['resources', 500, [Object.keys(template.Resources).length]],
     ['outputs', 200, [outputs.length]],
     // AWS publishes this limit for exported values only.

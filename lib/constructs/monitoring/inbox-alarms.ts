@@ -1,0 +1,81 @@
+import { Duration } from 'aws-cdk-lib';
+import { TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { FilterPattern } from 'aws-cdk-lib/aws-logs';
+import { METRIC_NAMESPACE, MetricName } from '../../../lambda/runtime/metric-names';
+import { type FrontDoor, UNKNOWN_SOURCE_ROUTE } from '../front-door';
+import { INGEST_QUEUE_NAME, type Pipeline } from '../pipeline';
+import type { WebhookInbox } from '../webhook-inbox';
+import { addAbsenceAlarm, addAlarm, addDeadLetterAlarm } from './alarm';
+
+/** The gateway's metrics lump these with every other 4xx. Refusals at a URL that is no source's lose nothing. */
+function countReplies({ accessLogs }: FrontDoor, status: number, metricName: string): void {
+  accessLogs.addMetricFilter(metricName, {
+    filterPattern: FilterPattern.all(
+      FilterPattern.stringValue('$.status', '=', String(status)),
+      FilterPattern.stringValue('$.route', '!=', UNKNOWN_SOURCE_ROUTE),
+    ),
+    metricNamespace: METRIC_NAMESPACE,
+    metricName,
+    dimensions: { service: '$.inbox' },
+  });
+}
+
+/** One such reply is enough: a provider that never retries has lost an event by it. */
+export function addGatewayAlarms(inbox: WebhookInbox, frontDoor: FrontDoor, pipeline: Pipeline): void {
+  countReplies(frontDoor, 429, MetricName.gatewayThrottled);
+  countReplies(frontDoor, 413, MetricName.gatewayTooLarge);
+  // Replies that come a few minutes apart are one incident.
+  const common = { evaluationPeriods: 3, datapointsToAlarm: 1, command: 'status', log: frontDoor.accessLogs };
+  addAlarm(inbox, 'ServerErrorsAlarm', inbox, {
+    ...common,
+    metric: inbox.metricServerErrors(),
+    meaning: 'Requests got a 5xx reply, so their events may not be stored.',
+    section: 'server-errors',
+    log: pipeline.verifier.logGroup,
+  });
+  addAlarm(inbox, 'ThrottledAlarm', inbox, {
+    ...common,
+    metric: inbox.metricThrottled(),
+    meaning: 'Requests got 429, so their events are not stored.',
+    section: 'throttled',
+  });
+  addAlarm(inbox, 'TooLargeAlarm', inbox, {
+    ...common,
+    metric: inbox.metricTooLarge(),
+    meaning: 'Requests were refused for their size, so their events are not stored.',
+    section: 'too-large',
+  });
+}
+
+export function addPipelineAlarms(inbox: WebhookInbox, pipeline: Pipeline): void {
+  addDeadLetterAlarm(inbox, inbox, inbox.deadLetterQueue, INGEST_QUEUE_NAME);
+  // A sweeper that falls silent has mended nothing, so these two stay as they are.
+  const treatMissingData = TreatMissingData.IGNORE;
+  addAlarm(inbox, 'StuckEventsAlarm', inbox, {
+    metric: inbox.metricStuckEvents(),
+    treatMissingData,
+    meaning: 'Stored events are not being published.',
+    command: 'events list --state pending',
+    section: 'stuck-events',
+    log: pipeline.processor.logGroup,
+  });
+  addAlarm(inbox, 'FailedEventsAlarm', inbox, {
+    metric: inbox.metricFailedEvents(),
+    treatMissingData,
+    meaning: 'The bus has refused stored events for good.',
+    command: 'events list --state failed',
+    section: 'failed-events',
+  });
+  const sweeper = addAbsenceAlarm(inbox, 'SweeperAlarm', inbox, {
+    // Every sweep that succeeds reports this, if only as zero.
+    metric: inbox.metricStuckEvents({ statistic: 'SampleCount' }),
+    evaluationPeriods: 2,
+    graceSeconds: Duration.minutes(15).toSeconds(),
+    meaning: 'The sweeper has not finished a sweep in 10 minutes, so stuck events are neither mended nor reported.',
+    command: 'status',
+    section: 'sweeper-not-running',
+    log: pipeline.sweeper.logGroup,
+  });
+  // The grace starts when the sweeper can run, however slow the deploy.
+  sweeper.node.addDependency(pipeline.sweepSchedule);
+}

@@ -1,0 +1,88 @@
+import { Duration } from 'aws-cdk-lib';
+import { MathExpression, Metric } from 'aws-cdk-lib/aws-cloudwatch';
+import { backoffSeconds, type RetrySettings } from '../../../lambda/subscriber/settings';
+import { checkDuration } from '../validation';
+import type { WebhookSubscription } from '../webhook-subscription';
+import { addAlarm, addDeadLetterAlarm, type AlarmAudience } from './alarm';
+import { periodsCovering } from './metrics';
+
+/** By default an event has had at least five attempts at this age. The longest delay makes it 44 hours. */
+export function backlogLimit(
+  subscription: WebhookSubscription,
+  given: Duration | undefined,
+  retry: RetrySettings,
+  visibilitySeconds: number,
+): number {
+  if (given !== undefined) {
+    return checkDuration(subscription, 'maxBacklogAge', given, Duration.minutes(10), Duration.days(7));
+  }
+  const longestWait = Math.max(backoffSeconds(retry, retry.maxAttempts), visibilitySeconds);
+  return Math.max(Duration.hours(1).toSeconds(), 4 * longestWait);
+}
+
+function addBacklogAlarms(subscription: WebhookSubscription, audience: AlarmAudience, seconds: number): void {
+  const { subscriptionName: name, queue } = subscription;
+  const span = Duration.seconds(seconds).toHumanString();
+  addAlarm(subscription, 'BacklogAlarm', audience, {
+    metric: subscription.metricBacklogAge(),
+    threshold: seconds,
+    meaning: `An event has waited ${span} for ${name}.`,
+    command: 'status',
+    section: 'backlog',
+  });
+  // SQS leaves a message out of the age from its third receipt, so a consumer that fails on everything looks healthy.
+  const { period, evaluationPeriods } = periodsCovering(seconds);
+  addAlarm(subscription, 'StalledAlarm', audience, {
+    metric: new MathExpression({
+      expression: 'IF(FILL(finished, 0) > 0, 0, taken)',
+      usingMetrics: {
+        finished: queue.metricNumberOfMessagesDeleted(),
+        taken: queue.metricApproximateNumberOfMessagesNotVisible(),
+      },
+      period,
+      label: 'Events being retried with none finished',
+    }),
+    evaluationPeriods,
+    meaning: `For ${span} ${name} has been retrying events and has finished none.`,
+    command: 'status',
+    section: 'backlog',
+  });
+}
+
+function addRuleAlarms(subscription: WebhookSubscription, audience: AlarmAudience, ruleName: string): void {
+  const { subscriptionName: name, inbox } = subscription;
+  const counting = (metricName: string): { metric: Metric; evaluationPeriods: number; datapointsToAlarm: number } => ({
+    metric: new Metric({
+      namespace: 'AWS/Events',
+      metricName,
+      // Without the bus, the name would mean a rule of the account's default bus.
+      dimensionsMap: { EventBusName: inbox.inboxName, RuleName: ruleName },
+      statistic: 'Sum',
+    }),
+    evaluationPeriods: 3,
+    datapointsToAlarm: 1,
+  });
+  addAlarm(subscription, 'RuleFailedAlarm', audience, {
+    ...counting('FailedInvocations'),
+    meaning: `The rule of ${name} could not put events on its queue.`,
+    command: `dlq list ${name}`,
+    section: 'rule-failed',
+  });
+  addAlarm(subscription, 'RuleDroppedAlarm', audience, {
+    ...counting('InvocationsFailedToBeSentToDlq'),
+    meaning: `The rule of ${name} could put events on neither its queue nor its dead-letter queue. They need a replay.`,
+    command: 'audit --since 24h',
+    section: 'rule-dropped-events',
+  });
+}
+
+export function addSubscriptionAlarms(
+  subscription: WebhookSubscription,
+  { ruleName, backlogSeconds }: { ruleName: string; backlogSeconds: number },
+): void {
+  const { alarmTopic, inbox, deadLetterQueue, subscriptionName } = subscription;
+  const audience = { alarmTopic, commandOptions: inbox.commandOptions };
+  addRuleAlarms(subscription, audience, ruleName);
+  addBacklogAlarms(subscription, audience, backlogSeconds);
+  addDeadLetterAlarm(subscription, audience, deadLetterQueue, subscriptionName);
+}

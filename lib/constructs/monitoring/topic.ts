@@ -1,0 +1,33 @@
+import { Stack } from 'aws-cdk-lib';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import * as sns from 'aws-cdk-lib/aws-sns';
+import type { Construct } from 'constructs';
+import { refuse } from '../validation';
+
+const AWS_KEY = 'alias/aws/sns';
+const admitting = new WeakSet<sns.ITopic>();
+
+/** The given topic or a new one, made such that CloudWatch can publish to it. */
+export function alarmTopic(scope: Construct, given?: sns.ITopic): sns.ITopic {
+  const topic = given ?? new sns.Topic(scope, 'Alarms', { enforceSSL: true });
+  if (typeof topic.addToResourcePolicy !== 'function') refuse(scope, 'alarmTopic', topic, 'Pass an sns.ITopic.');
+
+  const key: unknown = Stack.of(topic).resolve((topic.node.defaultChild as sns.CfnTopic | undefined)?.kmsMasterKeyId);
+  if (JSON.stringify(key)?.includes(`${AWS_KEY}"`)) {
+    refuse(scope, "alarmTopic's key", AWS_KEY, 'CloudWatch cannot publish through it. Use your own key, or none.');
+  }
+  // The default policy lets CloudWatch in. Any other, such as that of `enforceSSL`, replaces it.
+  if (topic.node.tryFindChild('Policy') && !admitting.has(topic)) {
+    admitting.add(topic);
+    topic.addToResourcePolicy(
+      new iam.PolicyStatement({
+        sid: 'AllowWebhookInboxAlarms',
+        principals: [new iam.ServicePrincipal('cloudwatch.amazonaws.com')],
+        actions: ['sns:Publish'],
+        resources: [topic.topicArn],
+        conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
+      }),
+    );
+  }
+  return topic;
+}
