@@ -1,3 +1,4 @@
+import { parse, stringify } from 'node:querystring';
 import { sha256 } from '../../inbox/identity';
 import { formFields } from '../../inbox/payload';
 import { queryOf, type Scheme, type WebhookRequest } from '../definition';
@@ -7,18 +8,31 @@ import { equalInConstantTime, hmac } from './hmac';
 const SIGNATURE = 'x-twilio-signature';
 const SETTINGS = 'x-twilio-webhooks-signature-settings';
 
-function algorithmOf({ headers }: WebhookRequest): Algorithm {
-  const algorithm = /algorithm=HMAC_SHA256/.test(headers[SETTINGS] ?? '') ? 'sha256' : 'sha1';
-  return hmac({ algorithm, encoding: 'base64' });
+const SHA1 = hmac({ algorithm: 'sha1', encoding: 'base64' });
+const ALGORITHMS = new Map([
+  ['HMAC_SHA1', SHA1],
+  ['HMAC_SHA256', hmac({ encoding: 'base64' })],
+]);
+
+/** Undefined if the request names one that we do not know. */
+function algorithmOf({ headers }: WebhookRequest): Algorithm | undefined {
+  const name = /(?:^|,) *algorithm *= *([^, ]+)/.exec(headers[SETTINGS] ?? '')?.[1];
+  return name === undefined ? SHA1 : ALGORITHMS.get(name.toUpperCase());
 }
 
-/** Twilio signs its URL with or without the port, and with the query as it was typed or encoded again. */
+function withEitherPort(url: string): string[] {
+  const [, origin = '', port, rest = ''] = /^(\w+:\/\/[^/?]*?)(:\d+)?([/?].*)?$/s.exec(url) ?? [];
+  return [origin + rest, origin + (port ?? (origin.startsWith('https') ? ':443' : ':80')) + rest];
+}
+
+/**
+ * Twilio signs its URL as it was typed, normalised, or with the query encoded again, each with or without the port.
+ * No spelling may drop a part of the query, which for a GET is the event.
+ */
 function spellingsOf(url: string): Set<string> {
-  const [, origin = '', port, path = '', query] = /^(\w+:\/\/[^/?]*?)(:\d+)?(\/[^?]*)?(?:\?(.*))?$/s.exec(url) ?? [];
-  const ports = ['', port ?? (origin.startsWith('https') ? ':443' : ':80')];
-  const queries =
-    query === undefined ? [''] : [`?${query}`, new URL(url).search, `?${new URLSearchParams(query).toString()}`];
-  return new Set(ports.flatMap((eitherPort) => queries.map((eitherQuery) => origin + eitherPort + path + eitherQuery)));
+  const normalised = new URL(url).href;
+  const encodedAgain = normalised.replace(/(?<=\?).+/s, (query) => stringify(parse(query, '&', '=', { maxKeys: 0 })));
+  return new Set([url, normalised, encodedAgain].flatMap(withEitherPort));
 }
 
 /** What follows the URL in the signed text. Undefined if the signature would not cover the body. */
@@ -45,14 +59,14 @@ export function twilioScheme(): Scheme {
       const fields = signedFields(request);
       const isProvenBy = (secret: string): boolean =>
         fields !== undefined &&
-        [...spellingsOf(request.url)].some((url) => algorithmOf(request).verify([url, fields], [signature], secret));
+        [...spellingsOf(request.url)].some((url) => algorithmOf(request)?.verify([url, fields], [signature], secret));
       return { isProvenBy };
     },
     sign(request, keys) {
       const fields = signedFields(request);
       const hashed = `${request.url}${queryOf(request) ? '&' : '?'}bodySHA256=${sha256(request.body)}`;
       const url = fields === undefined ? hashed : request.url;
-      const signature = algorithmOf(request).sign([url, fields ?? ''], keys);
+      const signature = (algorithmOf(request) ?? SHA1).sign([url, fields ?? ''], keys);
       return { ...request, url, headers: { ...request.headers, [SIGNATURE]: signature } };
     },
   };
