@@ -2,13 +2,13 @@ import { type KeyObject, X509Certificate } from 'node:crypto';
 
 // The request names the URL. Only this keeps a forger from naming a certificate of their own.
 const PAYPAL_URL = /^https:\/\/api(-m)?(\.sandbox)?\.paypal\.com\/v1\/notifications\/(certs\/)?[\w-]{1,100}$/;
-const PAYPAL_SUBJECT = /^CN=messageverificationcerts(\.sandbox)?\.paypal\.com$/m;
+const PAYPAL_SUBJECT = /^CN=messageverificationcerts(\.sandbox)?\.paypal\.com$/;
 
 const FETCH_TIMEOUT_MS = 3_000;
 const KEEP_MS = 24 * 3_600_000;
 const MAX_CACHED = 20;
 
-/** After a URL that gave no certificate, so that a stranger's requests cannot cost a fetch each. */
+/** A failure is remembered for its own URL only. Otherwise a stranger's made-up URLs could keep PayPal's out. */
 const PAUSE_MS = 1_000;
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
@@ -16,7 +16,7 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 /** The certificates with which PayPal signs. They are trusted because they come from its own hosts over HTTPS. */
 export class PayPalCertificates {
   private readonly cached = new Map<string, { certificate: X509Certificate; fetchedAt: number }>();
-  private pausedUntil = 0;
+  private lastFailure?: { url: string; until: number; result: Promise<X509Certificate | undefined> };
 
   constructor(private readonly fetchUrl: Fetch = (url, init) => fetch(url, init)) {}
 
@@ -24,29 +24,34 @@ export class PayPalCertificates {
   async keyAt(url: string, signedAt: number): Promise<KeyObject | undefined> {
     if (!PAYPAL_URL.test(url)) return undefined;
     const known = this.cached.get(url);
-    const certificate = known && Date.now() - known.fetchedAt < KEEP_MS ? known.certificate : await this.download(url);
+    const certificate = known && Date.now() - known.fetchedAt < KEEP_MS ? known.certificate : await this.refresh(url);
     if (!certificate) return undefined;
     const valid = Date.parse(certificate.validFrom) <= signedAt && signedAt <= Date.parse(certificate.validTo);
-    return valid && PAYPAL_SUBJECT.test(certificate.subject) ? certificate.publicKey : undefined;
+    const isPayPals = certificate.subject.split('\n').some((line) => PAYPAL_SUBJECT.test(line));
+    return valid && isPayPals ? certificate.publicKey : undefined;
+  }
+
+  private async refresh(url: string): Promise<X509Certificate | undefined> {
+    if (this.lastFailure?.url === url && Date.now() < this.lastFailure.until) return this.lastFailure.result;
+    const result = this.download(url);
+    const certificate = await result.catch(() => undefined);
+    if (certificate) {
+      if (this.cached.size >= MAX_CACHED) this.cached.clear();
+      this.cached.set(url, { certificate, fetchedAt: Date.now() });
+    } else {
+      this.lastFailure = { url, until: Date.now() + PAUSE_MS, result };
+    }
+    return result;
   }
 
   private async download(url: string): Promise<X509Certificate | undefined> {
-    if (Date.now() < this.pausedUntil)
-      throw new Error("PayPal's certificate was not fetched: another has just failed.");
     try {
       const response = await this.fetchUrl(url, { redirect: 'error', signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
       const text = await response.text();
-      if (response.status === 404) {
-        this.pausedUntil = Date.now() + PAUSE_MS;
-        return undefined;
-      }
+      if (response.status === 404) return undefined;
       if (!response.ok) throw new Error(`PayPal answered ${response.status}`);
-      const certificate = new X509Certificate(text);
-      if (this.cached.size >= MAX_CACHED) this.cached.clear();
-      this.cached.set(url, { certificate, fetchedAt: Date.now() });
-      return certificate;
+      return new X509Certificate(text);
     } catch (error) {
-      this.pausedUntil = Date.now() + PAUSE_MS;
       throw new Error(`PayPal's certificate could not be fetched: ${(error as Error).message}`, { cause: error });
     }
   }
