@@ -1,8 +1,8 @@
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
-  // These take minutes, and have a script of their own.
-  testPathIgnorePatterns: ['/test/faults/'],
+  // Each has a script of its own: the faults take minutes, and the SDKs need an install.
+  testPathIgnorePatterns: ['/test/faults/', '/test/provider-sdks/'],
   transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
   moduleNameMapper: {
     '^cdk-webhook-inbox/subscriber$': '<rootDir>/lambda/subscriber/index.ts',
