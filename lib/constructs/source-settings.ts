@@ -59,9 +59,13 @@ function checkAllowedIps(where: IConstruct, ranges: string[] | undefined): strin
 }
 
 function checkAgainstProvider(where: IConstruct, options: WebhookSourceOptions, settings: SourceSettings): void {
-  const { scheme, toleranceSeconds, id, type } = defineSource({ ...settings, toleranceSeconds: undefined });
+  const { scheme, toleranceSeconds, id, type, batches } = defineSource({ ...settings, toleranceSeconds: undefined });
   if (options.tolerance && toleranceSeconds === undefined) {
     refuse(where, 'tolerance', options.tolerance, `Remove it: ${options.provider.name} signs no time.`);
+  }
+  if (batches && Array.isArray(id) && !(id as Field[]).some((field) => 'body' in field)) {
+    const fix = `Use fields of the body: ${options.provider.name} sends many events under one set of headers.`;
+    refuse(where, 'id', 'a header', fix);
   }
   const isCredential = (name: string): boolean => name === 'authorization' || scheme.credentialHeaders.includes(name);
   const extra = settings.headers?.find((name) => isCredential(name) || LOOKS_LIKE_CREDENTIAL.test(name));

@@ -1,7 +1,9 @@
 import { withJson } from '../../inbox/json-text';
 import { fieldOf, type Payload, readPayload } from '../../inbox/payload';
 import { itemsAt, narrow } from '../batch';
+import { timedContent } from '../content-id';
 import { type ProviderDefinition, SAMPLE_TIME, type Scheme, textReply, type WebhookRequest } from '../definition';
+import type { Field } from '../fields';
 import { headerScheme } from '../schemes/header-scheme';
 import { hmac } from '../schemes/hmac';
 
@@ -57,11 +59,18 @@ const scheme: Scheme = {
 const inItem = (name: string): { body: string } => ({ body: `${ITEMS}.0.${ITEM}.${name}` });
 const isPayment = (payload: Payload): boolean => fieldOf(payload, inItem('eventCode').body) !== undefined;
 
+/** A retry changes `eventDate`. A changed outcome or amount is a new event. */
+function paymentId(payload: Payload): Field[] {
+  const amount = inItem('amount.value');
+  return [...['pspReference', 'eventCode', 'success'].map(inItem), ...(fieldOf(payload, amount.body) ? [amount] : [])];
+}
+
+const otherId = timedContent(['timestamp', 'createdAt', 'data.sequenceNumber']);
+
 export const adyen = (): ProviderDefinition => ({
   scheme,
   split: (text) => narrow(text, [ITEMS]),
-  // A retry changes `eventDate`. With `success`, a changed outcome is a new event.
-  id: (payload) => (isPayment(payload) ? ['pspReference', 'eventCode', 'success'].map(inItem) : 'content'),
+  id: (payload, request) => (isPayment(payload) ? paymentId(payload) : otherId(payload, request)),
   type: (payload) => [isPayment(payload) ? inItem('eventCode') : { body: 'type' }],
   // Older webhooks need these very words.
   reply: textReply('[accepted]'),

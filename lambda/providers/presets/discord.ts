@@ -1,8 +1,10 @@
 import { fieldOf } from '../../inbox/payload';
+import { contentAsSigned, timedContent } from '../content-id';
 import { MINUTES, type ProviderDefinition, type Reply, SAMPLE_TIME } from '../definition';
 import { headerScheme } from '../schemes/header-scheme';
 import { ed25519Key, publicKey } from '../schemes/public-key';
 
+const TIME = 'x-signature-timestamp';
 const PING = '0';
 
 /** Discord wants a content type even with no content. */
@@ -12,14 +14,13 @@ export const discord = (): ProviderDefinition => ({
   scheme: headerScheme(
     {
       signature: { header: 'x-signature-ed25519' },
-      timestamp: { header: 'x-signature-timestamp' },
+      timestamp: { header: TIME },
       content: ({ body }, timestamp) => [timestamp, body],
     },
     publicKey(ed25519Key('', 'hex'), 'hex'),
   ),
   toleranceSeconds: 15 * MINUTES,
-  // There is no ID, but the body has the event's time.
-  id: 'content',
+  id: timedContent(['event.timestamp'], contentAsSigned(TIME)),
   type: [{ body: 'event.type' }],
   handshake: (payload) => (fieldOf(payload, 'type') === PING ? NO_CONTENT : undefined),
   reply: NO_CONTENT,

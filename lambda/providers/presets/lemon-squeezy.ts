@@ -1,10 +1,11 @@
+import { timedContent } from '../content-id';
 import { type ProviderDefinition, SAMPLE_TIME } from '../definition';
 import { hmacScheme } from '../schemes/hmac';
 
 export const lemonSqueezy = (): ProviderDefinition => ({
   scheme: hmacScheme({ signature: { header: 'x-signature' } }),
-  // `data.id` is the resource. The body has its `updated_at`.
-  id: 'content',
+  // `data.id` is the resource.
+  id: timedContent(['data.attributes.updated_at']),
   type: [{ body: 'meta.event_name' }],
   sample: (unique) => ({
     body: {

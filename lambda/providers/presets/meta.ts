@@ -16,7 +16,7 @@ const ENTRY = ['entry', '0'];
 const VALUE = [...ENTRY, 'changes', '0', 'value'];
 const ENTRY_LISTS = ['changes', 'messaging', 'standby'];
 /** WhatsApp puts several of these into one change. */
-const VALUE_LISTS = ['messages', 'statuses'];
+const VALUE_LISTS = ['messages', 'statuses', 'message_echoes', 'calls'];
 
 /** Derived, so that a source needs one secret only, and that one never travels in a URL. */
 const verifyToken = (secret: string): string => hmac().sign(['hub.verify_token'], { secret }).slice(0, 32);
@@ -39,13 +39,11 @@ const scheme: Scheme = {
 function idOf(payload: Payload): IdRule {
   const { text = '' } = payload;
   const account = fieldOf(payload, 'entry.0.id') ?? '';
-  const messageId = [...VALUE, 'messages', '0', 'id'].join('.');
-  if (account && fieldOf(payload, messageId)) return [{ body: messageId }, { body: 'entry.0.id' }];
-  const timedLists = [
-    [...VALUE, 'statuses'],
-    [...ENTRY, 'messaging'],
-    [...ENTRY, 'standby'],
-  ];
+  // One message's ID can come again under another field, or with its real type after a placeholder.
+  const inMessage = (name: string): string => [...VALUE, 'messages', '0', name].join('.');
+  const messageId = [inMessage('id'), 'entry.0.id', 'entry.0.changes.0.field', inMessage('type')];
+  if (messageId.every((path) => fieldOf(payload, path))) return messageId.map((body) => ({ body }));
+  const timedLists = [...VALUE_LISTS.map((list) => [...VALUE, list]), [...ENTRY, 'messaging'], [...ENTRY, 'standby']];
   const timed = timedLists.find((path) => fieldOf(payload, [...path, '0', 'timestamp'].join('.')));
   if (timed) return { content: JSON.stringify([account, timed.at(-1), itemsAt(text, timed)]) };
   return fieldOf(payload, 'entry.0.time') ? { content: JSON.stringify(itemsAt(text, ['entry'])) } : 'none';

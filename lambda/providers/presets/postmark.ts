@@ -1,11 +1,12 @@
 import { fieldOf } from '../../inbox/payload';
+import { timedContent } from '../content-id';
 import { type ProviderDefinition, SAMPLE_TIME } from '../definition';
 import { basicAuthScheme } from '../schemes/credential';
 
 export const postmark = (): ProviderDefinition => ({
   scheme: basicAuthScheme(),
-  // Not `MessageID` with the type, which would merge the opens and clicks of one message. Each body has its time.
-  id: 'content',
+  // Not `MessageID` with the type, which would merge the opens and clicks of one message.
+  id: timedContent(['DeliveredAt', 'BouncedAt', 'ReceivedAt', 'ChangedAt', 'Date']),
   type: (payload) => [fieldOf(payload, 'RecordType') ? { body: 'RecordType' } : { fixed: 'Inbound' }],
   headers: ['x-pm-webhook-trace-id'],
   sample: (unique) => ({

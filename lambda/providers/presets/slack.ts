@@ -1,4 +1,5 @@
 import { fieldOf } from '../../inbox/payload';
+import { contentAsSigned } from '../content-id';
 import { EMPTY_REPLY, HOURS, jsonReply, type ProviderDefinition, SAMPLE_SECONDS } from '../definition';
 import { hmacScheme } from '../schemes/hmac';
 
@@ -12,10 +13,9 @@ export const slack = (): ProviderDefinition => ({
   }),
   toleranceSeconds: 26 * HOURS,
   secretForm: /^[0-9a-z]{32}$/,
-  id(payload, { headers, body }) {
+  id(payload, request) {
     const field = ['event_id', 'trigger_id'].find((name) => fieldOf(payload, name));
-    // What has neither is still known by its signed time, so a captured copy cannot be played again.
-    return field ? [{ body: field }] : { content: `${headers[TIME]}:${body.toString('latin1')}` };
+    return field ? [{ body: field }] : contentAsSigned(TIME)(payload, request);
   },
   type: [{ body: ['event.type', 'type', 'command'] }],
   headers: ['x-slack-retry-num', 'x-slack-retry-reason'],

@@ -1,3 +1,4 @@
+import { timedContent } from '../content-id';
 import { EMPTY_REPLY, type ProviderDefinition, SAMPLE_TIME } from '../definition';
 import { hmacScheme } from '../schemes/hmac';
 
@@ -5,8 +6,7 @@ export const xero = (): ProviderDefinition => ({
   scheme: hmacScheme({ signature: { header: 'x-xero-signature' }, encoding: 'base64' }),
   // Its handshake is a batch with no events.
   batchAt: ['events'],
-  // An item has no ID, but has its time in milliseconds.
-  id: 'content',
+  id: timedContent(['eventDateUtc']),
   type: [{ body: 'eventCategory' }, { body: 'eventType' }],
   reply: EMPTY_REPLY,
   refusesSilently: true,

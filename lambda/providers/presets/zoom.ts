@@ -1,16 +1,18 @@
 import { fieldOf } from '../../inbox/payload';
+import { contentAsSigned, timedContent } from '../content-id';
 import { HOURS, jsonReply, type ProviderDefinition, SAMPLE_SECONDS } from '../definition';
 import { hmac, hmacScheme } from '../schemes/hmac';
+
+const TIME = 'x-zm-request-timestamp';
 
 export const zoom = (): ProviderDefinition => ({
   scheme: hmacScheme({
     signature: { header: 'x-zm-signature', prefix: 'v0=' },
-    timestamp: { header: 'x-zm-request-timestamp' },
+    timestamp: { header: TIME },
     content: ({ body }, timestamp) => [`v0:${timestamp}:`, body],
   }),
   toleranceSeconds: 2 * HOURS,
-  // There is no ID, but the body has the event's time in milliseconds.
-  id: 'content',
+  id: timedContent(['event_ts'], contentAsSigned(TIME)),
   type: [{ body: 'event' }],
   headers: ['x-zm-request-id', 'x-zm-trackingid'],
   handshake(payload, _request, secret) {
