@@ -88,6 +88,8 @@ export interface ProviderDefinition {
   readonly reply?: PerEvent<Reply | undefined>;
   /** The provider wants no body on a refusal either. */
   readonly refusesSilently?: boolean;
+  /** The `WWW-Authenticate` of a 401. Some senders offer their password only when asked. */
+  readonly challenge?: string;
   /** Values, by name, that the user must give the provider besides the URL. */
   setUpValues?(secret: string): Record<string, string>;
   /** A made-up event for `webhook-inbox send`. Samples with one `unique` are repeats of each other. */

@@ -13,7 +13,6 @@ export interface Proof extends Pick<Claim, 'singleUse'> {
 }
 
 function checkTime(source: Source, signedAt: number, arrivedAt: number): Refusal | undefined {
-  if (Number.isNaN(signedAt)) return { reason: 'bad_signature', cause: 'The timestamp is missing or unreadable.' };
   const { toleranceSeconds: behind = DEFAULT_TOLERANCE_SECONDS, secondsAhead: ahead } = source;
   const age = Math.floor(arrivedAt / 1000) - Math.floor(signedAt / 1000);
   if (age <= behind && -age <= ahead) return undefined;
@@ -41,18 +40,12 @@ async function prove(claim: Claim, secrets: readonly string[]): Promise<Proof | 
   return undefined;
 }
 
-/** Throws if it cannot be told whether the request is authentic. */
-export async function authenticate(
+async function checkSignature(
   source: Source,
   request: WebhookRequest,
-  arrivedAt: number,
+  claim: Claim,
   readSecret: ReadSecret,
 ): Promise<Proof | Refusal> {
-  const claim = source.scheme.claimOf(request);
-  if (!claim) return { reason: 'missing_signature', cause: whyUnsigned(source, request) };
-  const untimely = claim.signedAt === undefined ? undefined : checkTime(source, claim.signedAt, arrivedAt);
-  if (untimely) return untimely;
-
   const cached = await readSecret(SECRET_MAX_AGE_MS);
   let tried: string[] = [];
   try {
@@ -66,4 +59,22 @@ export async function authenticate(
   const secrets = usableSecrets(source, await readSecret(SECRET_MAX_AGE_ON_MISMATCH_MS));
   const untried = secrets.filter((secret) => !tried.includes(secret));
   return (await prove(claim, untried)) ?? { reason: 'bad_signature', cause: whyMismatched(source, request, secrets) };
+}
+
+/** Throws if it cannot be told whether the request is authentic. */
+export async function authenticate(
+  source: Source,
+  request: WebhookRequest,
+  arrivedAt: number,
+  readSecret: ReadSecret,
+): Promise<Proof | Refusal> {
+  const claim = source.scheme.claimOf(request);
+  if (!claim) return { reason: 'missing_signature', cause: whyUnsigned(source, request) };
+  const { signedAt } = claim;
+  if (Number.isNaN(signedAt)) return { reason: 'bad_signature', cause: 'The timestamp is missing or unreadable.' };
+
+  // The signature comes first: some providers send a false one to test for 401, whatever its time.
+  const proof = await checkSignature(source, request, claim, readSecret);
+  if ('reason' in proof || signedAt === undefined) return proof;
+  return checkTime(source, signedAt, arrivedAt) ?? proof;
 }

@@ -82,5 +82,5 @@ export async function handler(http: APIGatewayProxyEventV2, context: Context): P
     ? await receiver.receive(toArrival(source, http), context.getRemainingTimeInMillis() - RESERVE_MS)
     : { reason: 'unknown_source' };
   report(source, outcome, http);
-  return replyTo(outcome, source?.refusesSilently);
+  return replyTo(outcome, source);
 }

@@ -1,4 +1,4 @@
-import { jsonReply, type Reply } from '../providers/definition';
+import { jsonReply, type ProviderDefinition, type Reply } from '../providers/definition';
 
 // Never 403 or 406, on which some providers stop retrying.
 const REFUSAL_STATUS = {
@@ -42,10 +42,16 @@ export type Outcome = (Stored | Refusal | Greeting) & { readonly reply?: Reply }
 
 export const isRefusal = (outcome: Outcome): outcome is Refusal => outcome.reason in REFUSAL_STATUS;
 
-export function replyTo(outcome: Outcome, refusesSilently = false): Reply {
+export function replyTo(
+  outcome: Outcome,
+  { refusesSilently, challenge }: Pick<ProviderDefinition, 'refusesSilently' | 'challenge'> = {},
+): Reply {
   if (isRefusal(outcome)) {
     const statusCode = REFUSAL_STATUS[outcome.reason];
-    return refusesSilently ? { statusCode } : jsonReply({ error: outcome.reason }, statusCode);
+    const refusal = refusesSilently ? { statusCode } : jsonReply({ error: outcome.reason }, statusCode);
+    return challenge && statusCode === 401
+      ? { ...refusal, headers: { ...refusal.headers, 'www-authenticate': challenge } }
+      : refusal;
   }
   const { reason: status, reply } = outcome;
   if (!('key' in outcome)) return reply ?? { statusCode: 200 };

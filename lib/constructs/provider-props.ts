@@ -57,6 +57,9 @@ export function eventRules(factory: string, props: GenericProviderProps): EventR
 export function tokenOptions(props: TokenProviderProps): TokenOptions {
   const rules = eventRules('Provider.token', props);
   const header = checkHeaderName('Provider.token', 'header', props.header ?? 'authorization');
+  if (props.prefix !== undefined && typeof props.prefix !== 'string') {
+    refuse('Provider.token', 'prefix', props.prefix, 'Give the text that stands before the token.');
+  }
   return { ...rules, header, prefix: props.prefix ?? (header === 'authorization' ? 'Bearer ' : undefined) };
 }
 

@@ -48,8 +48,8 @@ function checkPublicUrl(where: IConstruct, url: string | undefined): string | un
   if (url === undefined || Token.isUnresolved(url)) return url;
   if (!URL.canParse(url) || !/^https?:\/\/\S+$/.test(url))
     refuse(where, 'publicUrl', url, 'Give the whole URL, with https://.');
-  if (new URL(url).password)
-    refuse(where, 'publicUrl', 'a URL with a password', 'Remove it: it would stand in the template.');
+  if (new URL(url).username || new URL(url).password)
+    refuse(where, 'publicUrl', 'a URL with credentials', 'Remove them: they would stand in the template.');
   return url.replace(/#.*/, '');
 }
 

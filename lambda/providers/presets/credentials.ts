@@ -7,10 +7,13 @@ export interface TokenOptions extends EventRules {
   readonly prefix?: string;
 }
 
+export const BASIC_CHALLENGE = 'Basic realm="webhooks"';
+
 const sample: ProviderDefinition['sample'] = (unique) => ({ body: { sample: unique } });
 
 export const basicAuth = ({ id, type }: EventRules): ProviderDefinition => ({
   scheme: basicAuthScheme(),
+  challenge: BASIC_CHALLENGE,
   id,
   type,
   sample,
