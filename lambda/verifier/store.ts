@@ -14,6 +14,9 @@ export const SEND_TIMEOUT_MS = 700;
 /** Groups of ten events at once. Together they stay within the SDK's 50 connections. */
 const CONCURRENT_GROUPS = 4;
 
+/** A few failed writes do not hold back the rest of a batch. After this many, the rest are not tried. */
+const FAILURES_OF_AN_OUTAGE = 10;
+
 export interface StoreSettings {
   readonly table: InboxTable;
   readonly queue: IngestQueue;
@@ -33,17 +36,28 @@ export class EventStore {
 
   constructor(private readonly settings: StoreSettings) {}
 
-  /** Throws unless every event is in the table when it returns. Those stored before a failure are delivered. */
+  /** Throws unless every event is in the table when it returns. Those that were stored are delivered anyway. */
   async commit(source: Source, events: ReceivedEvent[], receivedAt: number, signal: AbortSignal): Promise<Commit> {
     const sends: Promise<string | undefined>[] = [];
+    const failures: unknown[] = [];
+    const tryInsert = (event: ReceivedEvent): Promise<boolean> =>
+      this.insert(source, event, receivedAt, signal).catch((error: unknown) => {
+        failures.push(error);
+        return false;
+      });
     const groups = await mapConcurrently(chunk(events, MAX_MESSAGES_PER_SEND), CONCURRENT_GROUPS, async (group) => {
       signal.throwIfAborted();
-      const isNew = await Promise.all(group.map((event) => this.insert(source, event, receivedAt, signal)));
+      if (failures.length >= FAILURES_OF_AN_OUTAGE) return [];
+      const isNew = await Promise.all(group.map(tryInsert));
       const accepted = group.filter((_, n) => isNew[n]);
       if (accepted.length > 0) sends.push(this.enqueue(accepted.map(({ key }) => key)));
       return accepted;
     });
-    return { accepted: groups.flat(), queued: Promise.all(sends).then((causes) => causes.find(Boolean)) };
+    const queued = Promise.all(sends).then((causes) => causes.find(Boolean));
+    if (failures.length === 0) return { accepted: groups.flat(), queued };
+    // Lambda freezes whatever is still running when the reply is sent.
+    await queued;
+    throw failures[0];
   }
 
   private async insert(
