@@ -55,7 +55,7 @@ export class InboxTable {
 
   /** Ties a signature to the first body that comes with it. False if that was another. The row is in no index. */
   async bindSignature(
-    source: string,
+    provider: string,
     signed: string,
     body: Buffer,
     expiresAt: number,
@@ -65,7 +65,7 @@ export class InboxTable {
     const put = new PutItemCommand({
       TableName: this.name,
       Item: marshall({
-        key: `${NOT_AN_EVENT}${source}/${hashText(signed)}`,
+        key: `${NOT_AN_EVENT}${provider}/${hashText(signed)}`,
         version: ROW_VERSION,
         bodyHash,
         expiresAt,

@@ -18,6 +18,8 @@ export interface Claim {
   readonly signedAt?: number;
   /** Where the signature would fit other bodies too: what it signs. It is then good for the first body only. */
   readonly singleUse?: string;
+  /** Stands for the body there, if a retry may frame the same body differently. */
+  readonly unframedBody?: Buffer;
   isProvenBy(secret: string): boolean | Promise<boolean>;
 }
 
@@ -106,6 +108,7 @@ export const MINUTES = 60;
 export const HOURS = 60 * MINUTES;
 export const DAYS = 24 * HOURS;
 export const DEFAULT_TOLERANCE_SECONDS = 5 * MINUTES;
+export const MAX_TOLERANCE_SECONDS = 30 * DAYS;
 
 export const SAMPLE_TIME = '2026-01-15T12:00:00.000Z';
 export const SAMPLE_SECONDS = Date.parse(SAMPLE_TIME) / 1000;

@@ -7,7 +7,7 @@ import type { Source } from './source';
 
 export type ReadSecret = (maxAgeMs: number) => Promise<string>;
 
-export interface Proof extends Pick<Claim, 'singleUse'> {
+export interface Proof extends Pick<Claim, 'singleUse' | 'unframedBody'> {
   /** The secret that proved the request. */
   readonly secret: string;
 }
@@ -36,7 +36,8 @@ function usableSecrets(source: Source, stored: string): string[] {
 }
 
 async function prove(claim: Claim, secrets: readonly string[]): Promise<Proof | undefined> {
-  for (const secret of secrets) if (await claim.isProvenBy(secret)) return { secret, singleUse: claim.singleUse };
+  const { singleUse, unframedBody } = claim;
+  for (const secret of secrets) if (await claim.isProvenBy(secret)) return { secret, singleUse, unframedBody };
   return undefined;
 }
 

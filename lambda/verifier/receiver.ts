@@ -1,6 +1,6 @@
 import type { InboxTable } from '../inbox/inbox-table';
 import { readPayload } from '../inbox/payload';
-import { DAYS, forEvent, type WebhookRequest } from '../providers/definition';
+import { forEvent, MAX_TOLERANCE_SECONDS, type WebhookRequest } from '../providers/definition';
 import { describeError, within } from '../runtime/aws';
 import { authenticate, type ReadSecret } from './authenticate';
 import { eventsIn, withQueryAsBody } from './events';
@@ -52,8 +52,10 @@ export class Receiver {
     const proof = await authenticate(source, request, at, arrival.readSecret);
     if ('reason' in proof) return proof;
     if (proof.singleUse !== undefined) {
-      const keepUntil = Math.ceil(at / 1000) + (source.toleranceSeconds ?? 0) + source.secondsAhead + DAYS;
-      if (!(await this.table.bindSignature(source.name, proof.singleUse, request.body, keepUntil, signal))) {
+      // Sources of one provider can share a key, so the record holds for all of them, whatever their tolerance.
+      const keepUntil = Math.ceil(at / 1000) + 2 * MAX_TOLERANCE_SECONDS;
+      const body = proof.unframedBody ?? request.body;
+      if (!(await this.table.bindSignature(source.provider.name, proof.singleUse, body, keepUntil, signal))) {
         return { reason: 'bad_signature', cause: 'This signature has already been used for another body.' };
       }
     }

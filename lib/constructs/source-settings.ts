@@ -1,5 +1,6 @@
 import { Duration, type Size, Token } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
+import { DAYS, MAX_TOLERANCE_SECONDS } from '../../lambda/providers/definition';
 import type { Field } from '../../lambda/providers/fields';
 import { isRange } from '../../lambda/runtime/address-range';
 import { secretVariable, type SourceSettings } from '../../lambda/verifier/settings';
@@ -99,7 +100,13 @@ export function sourceSettings(
     toleranceSeconds:
       tolerance === undefined
         ? undefined
-        : checkDuration(where, 'tolerance', tolerance, Duration.seconds(1), Duration.days(30)),
+        : checkDuration(
+            where,
+            'tolerance',
+            tolerance,
+            Duration.seconds(1),
+            Duration.days(MAX_TOLERANCE_SECONDS / DAYS),
+          ),
     id: id?._rule,
     publicUrl: checkPublicUrl(where, options.publicUrl),
     allowedIps: checkAllowedIps(where, options.allowedIps),
