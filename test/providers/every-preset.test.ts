@@ -1,9 +1,23 @@
-import { Provider } from '../../lib';
+import { EventId, Provider } from '../../lib';
 import { sendTestEvent } from '../../lib/ops/send';
 import { useRun } from '../support/run';
+import { describeBatches } from './batches';
 import { PRESET_NAMES, synthEveryPreset } from './every-preset';
+import { describeIdentity } from './identity';
+import { describeReplies } from './replies';
+import { addSenderSources, describeSenders, SENDER_SECRETS } from './senders';
+import { describeTime } from './time';
 
-const run = useRun(synthEveryPreset);
+// Starting a run costs more than these tests do, so they all share this one.
+const run = useRun(
+  () =>
+    synthEveryPreset((inbox) => {
+      const timed = { id: EventId.fromBody('id'), signatureHeader: 'X-Sig', timestamp: { header: 'X-Time' } };
+      inbox.addSource('hmac-timed', { provider: Provider.hmac(timed) });
+      addSenderSources(inbox);
+    }),
+  SENDER_SECRETS,
+);
 
 /** Nothing in their deliveries tells a repeat from a new event. */
 const WITHOUT_IDENTITY = ['sentry', 'woocommerce'];
@@ -36,3 +50,9 @@ test.each(PRESET_NAMES)('%s: an unsigned event is refused', async (name) => {
   expect((await run.post(name, { body: '{"id":"unsigned"}' })).status).toBe(401);
   expect(await run.events({ source: name })).toHaveLength(before.length);
 });
+
+describeIdentity(run);
+describeBatches(run);
+describeTime(run);
+describeReplies(run);
+describeSenders(run);
