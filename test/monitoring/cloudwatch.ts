@@ -1,0 +1,87 @@
+// As much of CloudWatch as it takes to read a template's alarms and graphs, and to work out an alarm's expression.
+import { runInNewContext } from 'node:vm';
+
+const byName = (dimensions = []) => Object.fromEntries(dimensions.map(({ Name, Value }) => [Name, Value]));
+const toMetric = ({ Namespace, MetricName, Dimensions }) => ({
+  namespace: Namespace,
+  name: MetricName,
+  dimensions: byName(Dimensions),
+});
+
+export const metricsOfAlarm = (alarm) =>
+  (alarm.Metrics?.flatMap(({ MetricStat }) => MetricStat?.Metric ?? []) ?? [alarm]).map(toMetric);
+
+/** A dimension that the search leaves open is `*`. */
+function metricOfSearch(expression) {
+  const [, schema, terms] = /^SEARCH\('\{(.+)\} (.+)', '\w+', \d+\)$/.exec(expression);
+  const [namespace, ...open] = schema.split(',');
+  const { MetricName, ...fixed } = Object.fromEntries(
+    terms.split(' ').map((term) => /^(\w+)="(.+)"$/.exec(term).slice(1)),
+  );
+  return {
+    namespace,
+    name: MetricName,
+    dimensions: { ...Object.fromEntries(open.map((key) => [key, '*'])), ...fixed },
+  };
+}
+
+export const metricsOfWidget = ({ properties }) =>
+  (properties.metrics ?? []).flatMap(([first, name, ...rest]) => {
+    if (first.expression) return first.expression.startsWith('SEARCH') ? metricOfSearch(first.expression) : [];
+    const words = rest.filter((word) => typeof word === 'string');
+    const pairs = words.flatMap((word, index) => (index % 2 === 0 ? [[word, words[index + 1]]] : []));
+    return { namespace: first, name, dimensions: Object.fromEntries(pairs) };
+  });
+
+/** The data points that CloudWatch would extract from log records in the embedded metric format. */
+export const pointsIn = (records) =>
+  records.flatMap((record) =>
+    (record._aws?.CloudWatchMetrics ?? []).flatMap(({ Namespace, Dimensions, Metrics }) =>
+      Dimensions.flatMap((keys) =>
+        Metrics.map(({ Name }) => ({
+          namespace: Namespace,
+          name: Name,
+          dimensions: Object.fromEntries(keys.map((key) => [key, record[key]])),
+          value: record[Name],
+        })),
+      ),
+    ),
+  );
+
+/** What tells one metric from another. */
+export const identityOf = ({ namespace, name, dimensions }) =>
+  [
+    namespace,
+    name,
+    ...Object.entries(dimensions)
+      .map((pair) => pair.join('='))
+      .sort(),
+  ].join(' ');
+
+const STATISTICS = {
+  Sum: (values) => values.reduce((sum, value) => sum + value),
+  Maximum: (values) => Math.max(...values),
+  SampleCount: (values) => values.length,
+};
+const COMPARISONS = {
+  GreaterThanOrEqualToThreshold: (value, threshold) => value >= threshold,
+  LessThanThreshold: (value, threshold) => value < threshold,
+};
+const FUNCTIONS = { FILL: (value, filler) => value ?? filler, IF: (condition, yes, no) => (condition ? yes : no) };
+
+/** Whether a period that holds these points counts against the alarm. */
+export function breaches(alarm, points) {
+  const valueOf = (metric, statistic) => {
+    const own = points.filter((point) => identityOf(point) === identityOf(toMetric(metric)));
+    return own.length > 0 ? STATISTICS[statistic](own.map(({ value }) => value)) : undefined;
+  };
+  const inputs = (alarm.Metrics ?? [])
+    .filter(({ MetricStat }) => MetricStat)
+    .map(({ Id, MetricStat }) => [Id, valueOf(MetricStat.Metric, MetricStat.Stat)]);
+  const expression = alarm.Metrics?.find(({ Expression }) => Expression).Expression;
+  const value = expression
+    ? runInNewContext(expression, { ...FUNCTIONS, ...Object.fromEntries(inputs) })
+    : valueOf(alarm, alarm.Statistic);
+  if (value === undefined || Number.isNaN(value)) return alarm.TreatMissingData === 'breaching';
+  return COMPARISONS[alarm.ComparisonOperator](value, alarm.Threshold);
+}
