@@ -40,5 +40,5 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 program.parseAsync().catch((error: unknown) => {
   process.stderr.write(`${printableBlock(explainError(error))}\n`);
-  process.exitCode = 1;
+  process.exitCode ||= 1;
 });

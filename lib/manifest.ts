@@ -1,6 +1,9 @@
 // What a deployed stack says about itself, so that the command line needs nothing but the stack's name.
 import type { SourceSettings } from '../lambda/verifier/settings';
 
+/** What commands and alarms call the inbox's own queue, in place of a subscription's name. */
+export const INGEST_QUEUE_NAME = 'ingest';
+
 export interface InboxManifest {
   /** The construct's ID. */
   readonly id: string;
@@ -9,6 +12,8 @@ export interface InboxManifest {
   readonly table: string;
   readonly queueUrl: string;
   readonly deadLetterQueueUrl: string;
+  /** How long a receipt is kept. */
+  readonly receiptSeconds: number;
 }
 
 export interface SourceManifest extends SourceSettings {

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import {
-  BatchGetItemCommand,
   type DynamoDBClient,
   PutItemCommand,
   QueryCommand,
@@ -9,6 +8,7 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { unlessRefused } from '../runtime/aws';
+import { batchGet, type BatchRead } from '../runtime/batch-get';
 import { hashText, sha256 } from './identity';
 import { FIRST_SWEEP_AFTER_MS } from './ingest-policy';
 import {
@@ -23,6 +23,8 @@ import {
 
 export type NewEvent = Omit<StoredEvent, 'version' | 'state'>;
 export type IndexedEvent = Pick<EventSummary, 'key' | 'source' | 'type' | 'receivedAt'>;
+
+type PageSizes = Readonly<Record<'first' | 'later', number>>;
 
 /** The `dueAt` of a failed row: it stays in the index, to be counted, but is never sent again unasked. */
 const NEVER = Number.MAX_SAFE_INTEGER;
@@ -76,20 +78,9 @@ export class InboxTable {
     return (await unlessRefused(this.client.send(put, { abortSignal }))) !== undefined;
   }
 
-  /** Reads up to 100 distinct keys consistently. `unread` holds those that DynamoDB keeps putting off. */
-  async read(keys: readonly string[]): Promise<{ events: StoredEvent[]; unread: string[] }> {
-    const { Responses, UnprocessedKeys } = await this.client.send(
-      new BatchGetItemCommand({
-        RequestItems: { [this.name]: { Keys: keys.map((key) => marshall({ key })), ConsistentRead: true } },
-      }),
-    );
-    const rows = (Responses?.[this.name] ?? []).map((item) => unmarshall(item) as StoredEvent);
-    const events = rows.filter(({ key }) => !key.startsWith(NOT_AN_EVENT));
-    const unread = (UnprocessedKeys?.[this.name]?.Keys ?? []).map((item) => unmarshall(item).key as string);
-    if (unread.length === 0 || unread.length === keys.length) return { events, unread };
-    // Large rows fill a reply. The rest are asked for again as long as that makes progress.
-    const rest = await this.read(unread);
-    return { events: [...events, ...rest.events], unread: rest.unread };
+  async read(keys: readonly string[]): Promise<BatchRead<StoredEvent>> {
+    const { rows, unread } = await batchGet<StoredEvent>(this.client, this.name, keys);
+    return { rows: rows.filter(({ key }) => !key.startsWith(NOT_AN_EVENT)), unread };
   }
 
   markPublished(key: string): Promise<void> {
@@ -124,20 +115,22 @@ export class InboxTable {
   }
 
   /** Pages of the rows that a shard received between two times, both included, newest first. */
-  received(shard: number, since: Date, until: Date, pageSize: number): AsyncGenerator<IndexedEvent[]> {
-    return this.pages({
-      IndexName: TIME_INDEX.name,
-      KeyConditionExpression: '#shard = :shard AND receivedAt BETWEEN :since AND :until',
-      ExpressionAttributeValues: marshall({
-        ':shard': shard,
-        ':since': since.toISOString(),
-        ':until': until.toISOString(),
-      }),
-      Limit: pageSize,
-    });
+  received(shard: number, since: Date, until: Date, pageSizes: PageSizes): AsyncGenerator<IndexedEvent[]> {
+    return this.pages(
+      {
+        IndexName: TIME_INDEX.name,
+        KeyConditionExpression: '#shard = :shard AND receivedAt BETWEEN :since AND :until',
+        ExpressionAttributeValues: marshall({
+          ':shard': shard,
+          ':since': since.toISOString(),
+          ':until': until.toISOString(),
+        }),
+      },
+      pageSizes,
+    );
   }
 
-  private async *pages<T>(query: Omit<QueryCommandInput, 'TableName'>): AsyncGenerator<T[]> {
+  private async *pages<T>(query: Omit<QueryCommandInput, 'TableName'>, sizes?: PageSizes): AsyncGenerator<T[]> {
     let start: QueryCommandInput['ExclusiveStartKey'];
     do {
       const page = await this.client.send(
@@ -147,6 +140,7 @@ export class InboxTable {
           ExpressionAttributeNames: { '#shard': 'shard' },
           ScanIndexForward: false,
           ExclusiveStartKey: start,
+          Limit: start ? sizes?.later : sizes?.first,
         }),
       );
       yield (page.Items ?? []).map((item) => unmarshall(item) as T);

@@ -46,7 +46,7 @@ async function record({ key, error, permanent }: PublishResult): Promise<boolean
 
 /** Publishes first and marks second: a repeat is safe, a gap is not. Returns the keys to try again. */
 async function publishRows(keys: readonly string[]): Promise<Set<string>> {
-  const { events, unread } = await table.read(keys);
+  const { rows: events, unread } = await table.read(keys);
   for (const key of keys) {
     if (!unread.includes(key) && !events.some((event) => event.key === key)) logger.warn('no such row', { key });
   }

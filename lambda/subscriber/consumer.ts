@@ -13,6 +13,9 @@ import { Receipts } from './receipts';
 import { backoffSeconds, type SubscriptionSettings } from './settings';
 import type { SubscriberOptions, WebhookEvent, WebhookHandler } from './webhook';
 
+/** Leaves room for a TLS handshake on the sliver of a CPU that a 128 MB function has. */
+const ATTEMPT_TIMEOUT_MS = 2000;
+
 export interface QueueMessage {
   readonly body: string;
   readonly receiptHandle: string;
@@ -24,7 +27,7 @@ export class Consumer<Payload> {
   private readonly logger: Logger;
   private readonly metrics: InboxMetrics;
   private readonly receipts: Receipts;
-  private readonly sqs = new SQSClient(clientSettings(1000, 2));
+  private readonly sqs = new SQSClient(clientSettings(ATTEMPT_TIMEOUT_MS, 2));
   private s3?: S3Client;
 
   constructor(
@@ -34,7 +37,7 @@ export class Consumer<Payload> {
   ) {
     this.logger = new Logger({ serviceName: subscription.name });
     this.metrics = new InboxMetrics(subscription.inbox);
-    this.receipts = new Receipts(new DynamoDBClient(clientSettings(1000)), subscription.receipts);
+    this.receipts = new Receipts(new DynamoDBClient(clientSettings(ATTEMPT_TIMEOUT_MS)), subscription.receipts);
   }
 
   /** True if the message can be deleted. Never throws. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type DynamoDBClient, GetItemCommand, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { unlessRefused } from '../runtime/aws';
+import { batchGet, type BatchRead } from '../runtime/batch-get';
 
 export const RECEIPT_VERSION = 1;
 
@@ -45,6 +46,8 @@ export interface ClaimResult {
 
 export const isFinished = ({ state }: Receipt): boolean => state === 'done' || state === 'skipped';
 
+const UNFINISHED = '#state <> :done AND #state <> :skipped';
+
 interface Change {
   readonly set: Partial<Receipt>;
   /** Clauses to follow the SET list. */
@@ -59,19 +62,24 @@ export class Receipts {
     private readonly table: string,
   ) {}
 
-  async get(key: string): Promise<Receipt | undefined> {
+  private async get(key: string): Promise<Receipt | undefined> {
     const { Item } = await this.client.send(
       new GetItemCommand({ TableName: this.table, Key: marshall({ key }), ConsistentRead: true }),
     );
     return Item && (unmarshall(Item) as Receipt);
   }
 
+  read(keys: readonly string[]): Promise<BatchRead<Receipt>> {
+    return batchGet(this.client, this.table, keys);
+  }
+
   async claim(key: string, { force, ...terms }: ClaimTerms, keepSeconds: number): Promise<ClaimResult> {
     const owner = randomUUID();
     const now = Date.now();
     const expiresAt = Math.ceil(now / 1000) + keepSeconds;
-    const unfinished = '(#state <> :done AND #state <> :skipped)';
-    const wanted = force ? `(${unfinished} OR attribute_not_exists(#replayId) OR #replayId <> :replayId)` : unfinished;
+    const wanted = force
+      ? `((${UNFINISHED}) OR attribute_not_exists(#replayId) OR #replayId <> :replayId)`
+      : UNFINISHED;
     const claimed = await this.update(key, {
       set: {
         ...terms,
@@ -104,6 +112,28 @@ export class Receipts {
       set: { state, error, leaseUntil: 0 },
       condition: '#owner = :holder AND #state = :running',
       values: { ':holder': owner, ':running': 'running' },
+    });
+  }
+
+  /** Notes that an operator has put a dead event back on the queue, unless the handler has run since `seen`. */
+  async reopen(seen: Receipt): Promise<void> {
+    if (isFinished(seen) || seen.leaseUntil > Date.now()) return;
+    await this.update(seen.key, {
+      set: { state: 'retrying' },
+      condition: '#updatedAt = :seenAt',
+      values: { ':seenAt': seen.updatedAt },
+    });
+  }
+
+  /** Notes that an operator has given an event up, unless it has been handled or is being handled. */
+  async discard(key: string, error: string, keepSeconds: number): Promise<void> {
+    const expiresAt = Math.ceil(Date.now() / 1000) + keepSeconds;
+    const unclaimed = { owner: 'operator', leaseUntil: 0, lastChance: false, eventKey: key };
+    await this.update(key, {
+      set: { ...unclaimed, version: RECEIPT_VERSION, state: 'discarded', error, expiresAt },
+      more: 'ADD attempts :none',
+      condition: `attribute_not_exists(#state) OR (#leaseUntil < :now AND ${UNFINISHED})`,
+      values: { ':none': 0, ':now': Date.now(), ':done': 'done', ':skipped': 'skipped' },
     });
   }
 

@@ -19,9 +19,6 @@ import { feed, queueWithDeadLetters } from './queues';
 import { acknowledge } from './validation';
 import { VerifierCode } from './verifier-code';
 
-/** What commands and alarms call the inbox's own queue, in place of a subscription's name. */
-export const INGEST_QUEUE_NAME = 'ingest';
-
 /** Memory buys CPU. With half of this, the hardest 4 MiB body would take most of the deadline. */
 const VERIFIER_MB = 1024;
 

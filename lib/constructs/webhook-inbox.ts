@@ -19,10 +19,11 @@ import { addDashboard } from './monitoring/dashboard';
 import { addGatewayAlarms, addPipelineAlarms } from './monitoring/inbox-alarms';
 import { inboxMetric, queueDepth } from './monitoring/metrics';
 import { alarmTopic } from './monitoring/topic';
+import { grantOperate, grantRead, tagForOperators } from './operator-grants';
 import { Pipeline } from './pipeline';
 import { checkOutputQuota } from './quotas';
 import { checkBodySize } from './source-settings';
-import { inboxTable, payloadBucket } from './storage';
+import { inboxTable, outlivingRows, payloadBucket } from './storage';
 import { checkDuration, checkInteger, checkName, refuse } from './validation';
 import { type SourceHost, WebhookSource, type WebhookSourceOptions } from './webhook-source';
 import { WebhookSubscription, type WebhookSubscriptionOptions } from './webhook-subscription';
@@ -133,6 +134,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     });
     this.ingestQueue = pipeline.queue;
     this.deadLetterQueue = pipeline.deadLetterQueue;
+    tagForOperators(inboxName, { queue: this.ingestQueue, 'dead-letters': this.deadLetterQueue });
     this.verifier = pipeline.verifier;
     this.processor = pipeline.processor;
     this.sweeper = pipeline.sweeper;
@@ -235,6 +237,16 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     return queueDepth(this.deadLetterQueue, options);
   }
 
+  /** Allows the commands that only look: `status`, `events`, `dlq list`, `dlq show` and `audit`. They show payloads. */
+  grantRead(grantee: iam.IGrantable): iam.Grant {
+    return grantRead(this, grantee);
+  }
+
+  /** Allows every command, and with that reading and changing the signing secrets. */
+  grantOperate(grantee: iam.IGrantable): iam.Grant {
+    return grantOperate(this, grantee);
+  }
+
   private chooseName(given: string | undefined): string {
     if (given === undefined) {
       return Names.uniqueResourceName(this, { maxLength: 60, separator: '-', allowedSpecialCharacters: '-' });
@@ -258,6 +270,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
         table: this.table.tableName,
         queueUrl: this.ingestQueue.queueUrl,
         deadLetterQueueUrl: this.deadLetterQueue.queueUrl,
+        receiptSeconds: outlivingRows(this.retention).toSeconds(),
       },
     };
     new CfnOutput(this, 'Manifest', {

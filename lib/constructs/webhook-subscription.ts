@@ -8,12 +8,13 @@ import type * as sns from 'aws-cdk-lib/aws-sns';
 import type * as sqs from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { SETTINGS_PREFIX, type SubscriptionSettings } from '../../lambda/subscriber/settings';
+import { INGEST_QUEUE_NAME } from '../manifest';
 import { allow } from './bundled-function';
 import type { IWebhookInbox } from './inbox-base';
 import { inboxMetric, queueDepth } from './monitoring/metrics';
 import { addSubscriptionAlarms, backlogLimit } from './monitoring/subscription-alarms';
 import { alarmTopic } from './monitoring/topic';
-import { INGEST_QUEUE_NAME } from './pipeline';
+import { tagForOperators } from './operator-grants';
 import { feed, queueWithDeadLetters } from './queues';
 import { checkHandlerQuotas } from './quotas';
 import { type RetryPolicy, retrySettings } from './retry-policy';
@@ -117,6 +118,11 @@ export class WebhookSubscription extends Construct {
     this.queue = queues.queue;
     this.deadLetterQueue = queues.deadLetterQueue;
     this.receipts = keyedTable(this, 'Receipts', removalPolicy);
+    tagForOperators(inbox.inboxName, {
+      queue: this.queue,
+      'dead-letters': this.deadLetterQueue,
+      receipts: this.receipts,
+    });
     this.rule = routeToQueue(this, props, props.usesKit ?? handler !== undefined);
 
     if (handler) {
@@ -168,6 +174,7 @@ export class WebhookSubscription extends Construct {
       batchSize: checkInteger(this, 'batchSize', props.batchSize ?? 1, 1, 10),
       maxConcurrency: checkInteger(this, 'maxConcurrency', props.maxConcurrency ?? 5, 2, 1000),
     });
+    tagForOperators(this.inbox.inboxName, { mapping });
     const payloadPolicy = this.grantOwnPayloads(handler);
     mapping.node.addDependency(payloadPolicy);
     checkHandlerQuotas(handler, payloadPolicy);

@@ -13,7 +13,11 @@ const S3_OBJECT_OPERATIONS: Record<string, string | undefined> = {
 };
 
 /** The REST operations that the runner knows, by method and path. */
-const REST_OPERATIONS: [RegExp, string][] = [[/^POST \/v2\/email\/outbound-emails$/, 'SendEmail']];
+const REST_OPERATIONS: [RegExp, string][] = [
+  [/^POST \/v2\/email\/outbound-emails$/, 'SendEmail'],
+  [/^GET \/2015-03-31\/event-source-mappings\/?$/, 'ListEventSourceMappings'],
+  [/^PUT \/2015-03-31\/event-source-mappings\/(?<UUID>.+)$/, 'UpdateEventSourceMapping'],
+];
 
 function decode(service: string, request: IncomingMessage, body: Buffer): Omit<AwsCall, 'caller' | 'service'> {
   const { method = '', url = '/' } = request;

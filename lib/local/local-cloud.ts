@@ -24,6 +24,7 @@ import { startDynalite, startFauxqs } from './services/backends';
 import { LocalDynamoDb } from './services/dynamodb';
 import { LocalEventBus } from './services/event-bus';
 import { LocalMail, type Mail } from './services/mail';
+import { LocalMappings } from './services/mappings';
 import { LocalS3 } from './services/s3';
 import { LocalSecrets } from './services/secrets';
 import { LocalSqs } from './services/sqs';
@@ -175,6 +176,7 @@ export class LocalCloud implements Wiring {
       .set('events', new LocalEventBus(deployment, this.rules))
       .set('secretsmanager', this.secrets)
       .set('ses', this.mail)
+      .set('lambda', new LocalMappings(this.mappings))
       .set('cloudformation', new LocalStacks(deployment.outputs));
     const timer = setInterval(() => void this.tick(), TICK_MS);
     this.closers.push(() => clearInterval(timer));

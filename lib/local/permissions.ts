@@ -65,6 +65,8 @@ export class Permissions {
   readonly unchecked: string[] = [];
   private readonly roleStatements = new Map<string, Statement[]>();
   private readonly queueStatements: Statement[];
+  /** The condition keys that each resource's tags give, by its ARN. */
+  private readonly tags = new Map<string, Record<string, string>>();
   private readonly invokePermissions: { FunctionName: string; Principal: string; SourceArn?: string }[];
 
   constructor(deployment: Deployment) {
@@ -82,6 +84,13 @@ export class Permissions {
       this.roleStatements.set(
         arn,
         documents.flatMap(({ PolicyDocument }) => PolicyDocument.Statement),
+      );
+    }
+    for (const { arn, properties } of deployment.resources) {
+      const tags = Array.isArray(properties.Tags) ? (properties.Tags as { Key: string; Value: string }[]) : [];
+      this.tags.set(
+        arn,
+        Object.fromEntries(tags.map(({ Key, Value }) => [`aws:resourcetag/${Key.toLowerCase()}`, Value])),
       );
     }
     this.queueStatements = deployment
@@ -116,6 +125,7 @@ export class Permissions {
     const own = caller.kind === 'rule' ? [] : this.roleStatements.get(caller.arn ?? '');
     if (!own) return true;
     const context = {
+      ...this.tags.get(resources[0] ?? ''),
       'aws:securetransport': 'true',
       'aws:sourcearn': caller.kind === 'rule' ? caller.arn : undefined,
       'aws:sourceaccount': caller.kind === 'rule' ? caller.arn?.split(':')[4] : undefined,

@@ -64,6 +64,8 @@ export function physicalIds(
       const name = property('RoleName') ?? generated;
       return named(name, `arn:aws:iam::${ACCOUNT}:role/${name}`);
     }
+    case 'AWS::Lambda::EventSourceMapping':
+      return named(random, arnOf('lambda', `event-source-mapping:${random}`));
     case 'AWS::ApiGatewayV2::Api':
       return named(random.slice(0, 10), arnOf('execute-api', random.slice(0, 10)));
     default:

@@ -2,6 +2,7 @@ import { paginateDescribeStacks } from '@aws-sdk/client-cloudformation';
 import { InboxTable } from '../../lambda/inbox/inbox-table';
 import type { InboxManifest, ManifestOutput, SourceManifest } from '../manifest';
 import { type AwsAccess, type Clients, createClients } from './clients';
+import { pickByName } from './subscriptions';
 import { UserError } from '../../lambda/runtime/user-error';
 
 /** A deployed inbox, on AWS or in a local run. */
@@ -45,7 +46,5 @@ export async function openInbox(access: AwsAccess, stackName?: string, inboxId?:
 }
 
 export function sourceNamed({ sources }: Inbox, name: string): SourceManifest {
-  const source = sources.find((candidate) => candidate.name === name);
-  if (source) return source;
-  throw new UserError(`There is no source ${name}. The sources are: ${sources.map((known) => known.name).join(', ')}.`);
+  return pickByName(sources, name, 'source');
 }

@@ -1,47 +1,82 @@
-import { ListRulesCommand, type Rule } from '@aws-sdk/client-eventbridge';
+import { ListRulesCommand, ListTargetsByRuleCommand, type Rule } from '@aws-sdk/client-eventbridge';
 import { compilePattern, type EventPattern } from '../../lambda/inbox/event-pattern';
+import { mapConcurrently } from '../../lambda/runtime/batches';
+import { UserError } from '../../lambda/runtime/user-error';
 import { Receipts } from '../../lambda/subscriber/receipts';
-import type { RuleManifest } from '../manifest';
+import { INGEST_QUEUE_NAME, type RuleManifest } from '../manifest';
 import type { Inbox } from './inbox';
 
-/** A rule on the bus. A plain one has its rule's name and no receipts. */
-export interface Subscription {
+/** A queue with its dead-letter queue: a subscription's, or the inbox's own. */
+export interface Lane {
   readonly name: string;
-  readonly ruleName: string;
-  readonly tracked: boolean;
+  readonly queueUrl: string;
+  readonly deadLetterQueueUrl: string;
+  /** Absent for the inbox's own. */
   readonly receipts?: Receipts;
-  readonly matches: (envelope: unknown) => boolean;
 }
 
-function toSubscription(
-  { clients }: Inbox,
-  { Name = '', Description = '', EventPattern: pattern = '' }: Rule,
-): Subscription {
-  const manifest = Description.startsWith('{"webhookSubscription":')
-    ? (JSON.parse(Description) as RuleManifest)
-    : undefined;
-  return {
-    name: manifest?.webhookSubscription ?? Name,
-    ruleName: Name,
-    tracked: manifest?.tracked ?? false,
-    receipts: manifest && new Receipts(clients.dynamodb, manifest.receipts),
-    matches: compilePattern(JSON.parse(pattern) as EventPattern),
-  };
+export interface PlainRule {
+  readonly name: string;
+  readonly tracked: boolean;
+  readonly matches: (envelope: unknown) => boolean;
+  readonly receipts?: Receipts;
+}
+
+export interface Subscription extends Lane, PlainRule {
+  readonly queueArn: string;
+  readonly receipts: Receipts;
+}
+
+/** Whatever takes events from the bus. */
+export type Subscriber = Subscription | PlainRule;
+
+export const isSubscription = (subscriber: Subscriber): subscriber is Subscription => 'queueUrl' in subscriber;
+
+async function toSubscriber({ clients, manifest: inbox }: Inbox, rule: Rule): Promise<Subscriber> {
+  const { Name = '', Description = '', EventPattern: pattern = '' } = rule;
+  const matches = compilePattern(JSON.parse(pattern) as EventPattern);
+  if (!Description.startsWith('{"webhookSubscription":')) return { name: Name, tracked: false, matches };
+
+  const { webhookSubscription: name, tracked, receipts } = JSON.parse(Description) as RuleManifest;
+  const { Targets = [] } = await clients.events.send(
+    new ListTargetsByRuleCommand({ EventBusName: inbox.name, Rule: Name }),
+  );
+  const { Arn: queueArn, DeadLetterConfig } = Targets.find((target) => target.Id === 'Target0') ?? {};
+  // A rule that is being made or removed has no target.
+  if (!queueArn || !DeadLetterConfig?.Arn) return { name, tracked: false, matches };
+  const urlOf = (arn: string): string => new URL(arn.split(':').at(-1) ?? '', inbox.queueUrl).href;
+  const queues = { queueArn, queueUrl: urlOf(queueArn), deadLetterQueueUrl: urlOf(DeadLetterConfig.Arn) };
+  return { name, tracked, matches, ...queues, receipts: new Receipts(clients.dynamodb, receipts) };
 }
 
 /** Found from the bus's rules, so those of other stacks count. */
-export async function listSubscriptions(inbox: Inbox): Promise<Subscription[]> {
+export async function listSubscribers(inbox: Inbox): Promise<Subscriber[]> {
   const rules: Rule[] = [];
   let NextToken: string | undefined;
   do {
     const page = await inbox.clients.events.send(
       new ListRulesCommand({ EventBusName: inbox.manifest.name, NextToken }),
     );
-    rules.push(...(page.Rules ?? []));
+    rules.push(...(page.Rules ?? []).filter((rule) => rule.EventPattern && !rule.ManagedBy));
     NextToken = page.NextToken;
   } while (NextToken);
-  return rules
-    .filter((rule) => rule.EventPattern && !rule.ManagedBy)
-    .map((rule) => toSubscription(inbox, rule))
-    .sort((a, b) => a.name.localeCompare(b.name));
+  const subscribers = await mapConcurrently(rules, 5, (rule) => toSubscriber(inbox, rule));
+  return subscribers.sort((a, b) => a.name.localeCompare(b.name));
+}
+
+export async function listSubscriptions(inbox: Inbox): Promise<Subscription[]> {
+  return (await listSubscribers(inbox)).filter(isSubscription);
+}
+
+export function ingestLane({ manifest: { queueUrl, deadLetterQueueUrl } }: Inbox): Lane {
+  return { name: INGEST_QUEUE_NAME, queueUrl, deadLetterQueueUrl };
+}
+
+export function pickByName<T extends { name: string }>(choices: readonly T[], name: string, what: string): T {
+  const [chosen, another] = choices.filter((choice) => choice.name === name);
+  if (another) throw new UserError(`Two apps have a ${what} named ${name}. Rename one of them.`);
+  if (chosen) return chosen;
+  throw new UserError(
+    `There is no ${what} ${name}. The ${what}s are: ${choices.map((choice) => choice.name).join(', ')}.`,
+  );
 }

@@ -107,7 +107,7 @@ export async function soak({
       retries = wave.filter(({ source }, n) => !succeeded[n] && source === 'stripe');
       await run.advance(60);
       // The witness keeps what matters. These would only grow.
-      run.logs.length = run.runs.length = 0;
+      run.logs.length = run.runs.length = run.operatorCalls.length = 0;
       onProgress?.(Math.min(sent + EVENTS_PER_WAVE, events), witness.faults);
     }
 

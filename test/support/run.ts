@@ -6,10 +6,10 @@ import { unmarshall } from '@aws-sdk/util-dynamodb';
 import { ok } from '../../lib/local/aws-call';
 import { LocalCloud } from '../../lib/local/local-cloud';
 import { setLocalSecrets } from '../../lib/local/local-secrets';
-import { deliveriesOf } from '../../lib/ops/deliveries';
-import { eventBody, findEvent, listEvents } from '../../lib/ops/events';
+import { eventBody, findEvent } from '../../lib/ops/events';
 import { findInboxes, sourceNamed } from '../../lib/ops/inbox';
-import { listSubscriptions } from '../../lib/ops/subscriptions';
+import { collectEvents } from '../../lib/ops/list-events';
+import { showEvent } from '../../lib/ops/show-event';
 import { advanceClock, CLOCK_PRELOAD } from './clock';
 import { signers } from './signers';
 
@@ -19,6 +19,8 @@ export class Run {
   logs = [];
   /** Every run of a recorder: the webhook it got, and its `ending`. */
   runs = [];
+  /** The calls of commands, and of the test itself. They meet no faults. */
+  operatorCalls = [];
   /** Set it to stand between the functions and AWS: `(call, next) => reply`. */
   intercept;
   /** Set it to choose how a recorder ends: `(webhook, call) => 'throw' | 'crash' | 'hang' | 'await signal' | undefined`. */
@@ -33,7 +35,9 @@ export class Run {
       onLog: (path, line) => run.logs.push({ path, line }),
       intercept(call, serve) {
         const next = (passed) => (passed.service === 'handler' ? run.answerRecorder(passed) : serve(passed));
-        return call.caller.kind !== 'operator' && run.intercept ? run.intercept(call, next) : next(call);
+        if (call.caller.kind !== 'operator') return run.intercept ? run.intercept(call, next) : next(call);
+        run.operatorCalls.push(call);
+        return next(call);
       },
     });
     run.inboxes = await findInboxes(run.cloud.clientSettings());
@@ -179,10 +183,8 @@ export class Run {
     return (await this.inbox.clients.sqs.send(receive)).Messages ?? [];
   }
 
-  async events(filter = {}) {
-    const events = [];
-    for await (const batch of listEvents(this.inbox, filter)) events.push(...batch);
-    return events;
+  events(filter = {}) {
+    return collectEvents(this.inbox, filter);
   }
 
   event(key) {
@@ -195,7 +197,7 @@ export class Run {
 
   /** An event's deliveries, by subscription. */
   async deliveries(key) {
-    const deliveries = await deliveriesOf(await this.event(key), await listSubscriptions(this.inbox));
+    const { deliveries } = await showEvent(this.inbox, key);
     return Object.fromEntries(deliveries.map((delivery) => [delivery.subscription, delivery]));
   }
 }

@@ -1,7 +1,7 @@
 import { Duration, Stack } from 'aws-cdk-lib';
 import * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import { METRIC_NAMESPACE, MetricName } from '../../../lambda/runtime/metric-names';
-import { INGEST_QUEUE_NAME } from '../pipeline';
+import { INGEST_QUEUE_NAME } from '../../manifest';
 import type { WebhookInbox } from '../webhook-inbox';
 import { WebhookSubscription } from '../webhook-subscription';
 import { type Measure, queueDepth, statisticOf } from './metrics';

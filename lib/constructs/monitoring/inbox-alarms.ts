@@ -3,7 +3,8 @@ import { TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { FilterPattern } from 'aws-cdk-lib/aws-logs';
 import { METRIC_NAMESPACE, MetricName } from '../../../lambda/runtime/metric-names';
 import { type FrontDoor, UNKNOWN_SOURCE_ROUTE } from '../front-door';
-import { INGEST_QUEUE_NAME, type Pipeline } from '../pipeline';
+import { INGEST_QUEUE_NAME } from '../../manifest';
+import type { Pipeline } from '../pipeline';
 import type { WebhookInbox } from '../webhook-inbox';
 import { addAbsenceAlarm, addAlarm, addDeadLetterAlarm } from './alarm';
 

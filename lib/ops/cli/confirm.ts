@@ -1,13 +1,10 @@
 import { createInterface } from 'node:readline/promises';
 import { printable } from '../terminal';
+import type { GlobalOptions } from './target';
 import { UserError } from '../../../lambda/runtime/user-error';
 
-export interface Confirmable {
-  readonly yes?: boolean;
-}
-
 /** Says what is about to happen and throws unless the user agrees. */
-export async function confirm(plan: string, { yes }: Confirmable): Promise<void> {
+export async function confirm(plan: string, { yes }: GlobalOptions): Promise<void> {
   if (yes) return;
   if (!process.stdin.isTTY) throw new UserError(`${plan} Add --yes to go ahead.`);
   const prompt = createInterface({ input: process.stdin, output: process.stderr });

@@ -1,15 +1,26 @@
-import { type Command, Option } from 'commander';
-import { deliveriesOf } from '../deliveries';
-import { eventBody, type EventFilter, findEvent, listEvents, summarize } from '../events';
+import type { Command } from 'commander';
+import { UserError } from '../../../lambda/runtime/user-error';
+import { eventBody, findEvent, summarize } from '../events';
 import type { Inbox } from '../inbox';
-import { listSubscriptions } from '../subscriptions';
+import { type EventFilter, followEvents, listEvents } from '../list-events';
+import { showEvent } from '../show-event';
 import { printableBlock, printJson, printLine, Table } from '../terminal';
+import { addFilterOptions } from './filter-options';
 import { type GlobalOptions, onInbox } from './target';
 
-async function list(inbox: Inbox, options: EventFilter & GlobalOptions): Promise<void> {
+const FOLLOW_STARTS_WITH = 10;
+
+function follow(inbox: Inbox, filter: EventFilter): ReturnType<typeof followEvents> {
+  if (filter.until) throw new UserError('--follow and --until cannot be used together.');
+  const stop = new AbortController();
+  process.once('SIGINT', () => stop.abort());
+  return followEvents(inbox, { limit: filter.since ? undefined : FOLLOW_STARTS_WITH, ...filter }, stop.signal);
+}
+
+async function list(inbox: Inbox, options: EventFilter & GlobalOptions & { follow?: boolean }): Promise<void> {
   const table = new Table(['RECEIVED', 'STATE', 'TYPE', 'KEY']);
   let count = 0;
-  for await (const events of listEvents(inbox, options)) {
+  for await (const events of options.follow ? follow(inbox, options) : listEvents(inbox, options)) {
     if (options.json) events.map(summarize).forEach(printJson);
     else table.print(events.map(({ receivedAt, state, type, key }) => [receivedAt, state, type, key]));
     count += events.length;
@@ -18,12 +29,10 @@ async function list(inbox: Inbox, options: EventFilter & GlobalOptions): Promise
 }
 
 async function show(inbox: Inbox, { json }: GlobalOptions, key: string): Promise<void> {
-  const [event, subscriptions] = await Promise.all([findEvent(inbox, key), listSubscriptions(inbox)]);
-  const deliveries = await deliveriesOf(event, subscriptions);
-  const { provider, headers, publishedAt } = event;
-  const fields = { ...summarize(event), provider, publishedAt };
-  if (json) return printJson({ ...fields, headers, deliveries });
+  const report = await showEvent(inbox, key);
+  if (json) return printJson(report);
 
+  const { headers, deliveries, ...fields } = report;
   new Table().print([...Object.entries(fields), ...Object.entries(headers)].filter(([, value]) => value !== undefined));
   printLine();
   new Table(['SUBSCRIPTION', 'STATE', 'ATTEMPTS', 'LAST ERROR']).print(
@@ -40,12 +49,8 @@ async function body(inbox: Inbox, { json }: GlobalOptions, key: string): Promise
 
 export function addEventsCommands(program: Command): void {
   const events = program.command('events').description('look at stored events');
-  events
-    .command('list')
-    .description('list events, newest first')
-    .option('--source <name>', 'only those of this source')
-    .option('--type <type>', 'only those of this type or its subtypes; a final * makes it a prefix')
-    .addOption(new Option('--state <state>', 'only those in this state').choices(['pending', 'published', 'failed']))
+  addFilterOptions(events.command('list').description('list events, newest first'))
+    .option('-f, --follow', 'print the latest events, oldest first, and then each new one')
     .action(onInbox(list));
   events
     .command('show')

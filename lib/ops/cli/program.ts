@@ -1,5 +1,9 @@
 import { Command } from 'commander';
+import { addDlqCommands } from './dlq-commands';
 import { addEventsCommands } from './events-commands';
+import { addHealthCommands } from './health-commands';
+import { addReplayCommand } from './replay-command';
+import { addSecretCommands } from './secret-commands';
 import { addSendCommand } from './send-command';
 import { addGlobalOptions } from './target';
 
@@ -10,6 +14,10 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true });
   addGlobalOptions(program);
   addSendCommand(program);
+  addHealthCommands(program);
   addEventsCommands(program);
+  addDlqCommands(program);
+  addReplayCommand(program);
+  addSecretCommands(program);
   return program;
 }

@@ -6,7 +6,7 @@ import { sendTestEvent } from '../send';
 import { printJson, printLine } from '../terminal';
 import type { TestEvent } from '../test-event';
 import { UserError } from '../../../lambda/runtime/user-error';
-import { confirm, type Confirmable } from './confirm';
+import { confirm } from './confirm';
 import { type GlobalOptions, onInbox } from './target';
 
 function readInput(file: string): Promise<Buffer> {
@@ -15,7 +15,7 @@ function readInput(file: string): Promise<Buffer> {
   });
 }
 
-type Options = TestEvent & Confirmable & GlobalOptions;
+type Options = TestEvent & GlobalOptions;
 
 async function send(inbox: Inbox, options: Options, source: string, file?: string): Promise<void> {
   const body = file === undefined ? undefined : await readInput(file);
@@ -40,6 +40,5 @@ export function addSendCommand(program: Command): void {
     .option('--type <type>', "set the event's type")
     .option('--id <id>', "set the event's ID")
     .option('--raw', 'send a file that is neither JSON nor a form')
-    .option('-y, --yes', 'do not ask before sending to a deployed stack')
     .action(onInbox(send));
 }

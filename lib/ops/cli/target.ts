@@ -10,6 +10,7 @@ export interface GlobalOptions {
   readonly profile?: string;
   readonly region?: string;
   readonly json?: boolean;
+  readonly yes?: boolean;
 }
 
 export function addGlobalOptions(program: Command): void {
@@ -19,7 +20,8 @@ export function addGlobalOptions(program: Command): void {
     .option('--inbox <id>', "the inbox's construct ID, where there are several")
     .option('--profile <name>', 'the AWS profile to use')
     .option('--region <name>', "the stack's AWS region")
-    .option('--json', 'print one JSON object a line');
+    .option('--json', 'print one JSON object a line')
+    .option('-y, --yes', 'do not ask before bulk or destructive work');
 }
 
 export function openTarget({ stack, local, inbox, profile, region }: GlobalOptions): Promise<Inbox> {

@@ -1,0 +1,73 @@
+// What the commands need. Subscriptions are reached by tag, because those of other apps cannot be named here.
+import { ArnFormat, Lazy, Stack, Tags } from 'aws-cdk-lib';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import type { IConstruct } from 'constructs';
+import { allow } from './bundled-function';
+import type { WebhookInbox } from './webhook-inbox';
+
+type Part = 'queue' | 'dead-letters' | 'receipts' | 'mapping';
+
+const ARNS: Record<Part, { service: string; resource: string }> = {
+  queue: { service: 'sqs', resource: '*' },
+  'dead-letters': { service: 'sqs', resource: '*' },
+  receipts: { service: 'dynamodb', resource: 'table/*' },
+  mapping: { service: 'lambda', resource: 'event-source-mapping:*' },
+};
+
+export function tagForOperators(inboxName: string, parts: Partial<Record<Part, IConstruct>>): void {
+  for (const [part, construct] of Object.entries(parts)) Tags.of(construct).add(`webhook-inbox:${part}`, inboxName);
+}
+
+function allowTagged(inbox: WebhookInbox, grantee: iam.IGrantable, part: Part, actions: string[]): iam.Grant {
+  return iam.Grant.addToPrincipal({
+    grantee,
+    actions,
+    resourceArns: [Stack.of(inbox).formatArn({ ...ARNS[part], arnFormat: ArnFormat.NO_RESOURCE_NAME })],
+    conditions: { StringEquals: { [`aws:ResourceTag/webhook-inbox:${part}`]: inbox.inboxName } },
+  });
+}
+
+const combined = (grants: iam.Grant[]): iam.Grant => grants.reduce((all, grant) => all.combine(grant));
+
+export function grantRead(inbox: WebhookInbox, grantee: iam.IGrantable): iam.Grant {
+  const stack = Stack.of(inbox);
+  const arn = (service: string, resource: string): string => stack.formatArn({ service, resource });
+  return combined([
+    allow(grantee, ['cloudformation:DescribeStacks'], arn('cloudformation', `stack/${stack.stackName}/*`)),
+    // IAM cannot narrow these two to a resource.
+    allow(grantee, ['events:ListRules', 'lambda:ListEventSourceMappings'], '*'),
+    allow(grantee, ['events:ListTargetsByRule'], arn('events', `rule/${inbox.inboxName}/*`)),
+    allow(grantee, ['dynamodb:BatchGetItem'], inbox.table.tableArn),
+    allow(grantee, ['dynamodb:Query'], `${inbox.table.tableArn}/index/*`),
+    inbox.grantReadPayloads(grantee),
+    allowTagged(inbox, grantee, 'receipts', ['dynamodb:BatchGetItem']),
+    allowTagged(inbox, grantee, 'queue', ['sqs:GetQueueAttributes']),
+    allowTagged(inbox, grantee, 'dead-letters', [
+      'sqs:GetQueueAttributes',
+      'sqs:ReceiveMessage',
+      'sqs:ChangeMessageVisibility',
+    ]),
+  ]);
+}
+
+export function grantOperate(inbox: WebhookInbox, grantee: iam.IGrantable): iam.Grant {
+  // Sources may still be added, so the list is made at synth. A statement needs at least one resource.
+  const secrets = (): string[] =>
+    inbox.sources.length > 0
+      ? inbox.sources.map(({ secret }) => secret.secretFullArn ?? `${secret.secretArn}-??????`)
+      : [Stack.of(inbox).formatArn({ service: 'secretsmanager', resource: 'secret:none' })];
+  return combined([
+    grantRead(inbox, grantee),
+    allow(grantee, ['dynamodb:UpdateItem'], inbox.table.tableArn),
+    allow(grantee, ['events:PutEvents'], inbox.bus.eventBusArn),
+    allow(
+      grantee,
+      ['secretsmanager:GetSecretValue', 'secretsmanager:PutSecretValue'],
+      ...Lazy.list({ produce: secrets }),
+    ),
+    allowTagged(inbox, grantee, 'receipts', ['dynamodb:UpdateItem']),
+    allowTagged(inbox, grantee, 'queue', ['sqs:SendMessage']),
+    allowTagged(inbox, grantee, 'dead-letters', ['sqs:DeleteMessage']),
+    allowTagged(inbox, grantee, 'mapping', ['lambda:UpdateEventSourceMapping']),
+  ]);
+}

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type DeliveryState, trace, type Trace } from './deliveries';
+import { readEvents } from './events';
+import type { Inbox } from './inbox';
+import type { Job } from './job';
+import { type EventFilter, listEvents } from './list-events';
+import { describeQueue } from './queues';
+import { isSubscription, listSubscribers, type Subscriber } from './subscriptions';
+
+/** An event that has not reached the bus, or that a subscription which should have it has not handled. */
+export interface Gap {
+  readonly key: string;
+  readonly type: string;
+  readonly receivedAt: string;
+  readonly subscription?: string;
+  readonly state: DeliveryState | 'pending' | 'failed';
+  readonly error?: string;
+}
+
+export interface Audit {
+  events: number;
+  /** Each delivery that matches is a gap, or is counted under one of these. */
+  readonly counts: Record<'done' | 'skipped' | 'discarded' | 'untracked' | 'beforeSubscription', number>;
+  readonly gaps: Gap[];
+  /** Events that no subscriber takes. */
+  readonly unclaimed: Pick<Gap, 'key' | 'type' | 'receivedAt'>[];
+}
+
+/** An event this young may simply be on its way, and is given `SETTLE_MS` to arrive before it counts as a gap. */
+const YOUNG_MS = 60_000;
+const SETTLE_MS = 8_000;
+
+function isOnItsWay({ event, deliveries }: Trace): boolean {
+  const moving =
+    event.state === 'pending' || deliveries.some(({ state }) => state === 'waiting' || state === 'running');
+  return moving && Date.now() - Date.parse(event.receivedAt) < YOUNG_MS;
+}
+
+function account(audit: Audit, { event, deliveries }: Trace, createdAt: readonly Date[]): void {
+  const { key, type, receivedAt } = event;
+  audit.events++;
+  if (event.state !== 'published') audit.gaps.push({ key, type, receivedAt, state: event.state, error: event.error });
+  if (deliveries.every(({ state }) => state === 'unmatched')) audit.unclaimed.push({ key, type, receivedAt });
+  deliveries.forEach(({ subscription, state, error }, n) => {
+    if (state === 'unmatched' || (state === 'waiting' && event.state !== 'published')) return;
+    if (state === 'waiting' && new Date(receivedAt) < (createdAt[n] ?? 0)) audit.counts.beforeSubscription++;
+    else if (state in audit.counts) audit.counts[state as keyof Audit['counts']]++;
+    else audit.gaps.push({ key, type, receivedAt, subscription, state, error });
+  });
+}
+
+async function creationOf({ clients }: Inbox, subscriber: Subscriber): Promise<Date> {
+  return isSubscription(subscriber) ? (await describeQueue(clients.sqs, subscriber.queueUrl)).createdAt : new Date(0);
+}
+
+/** Accounts for every stored event that passes `filter`, at every subscriber. */
+export async function audit(inbox: Inbox, filter: EventFilter, job: Job = {}): Promise<Audit> {
+  const subscribers = await listSubscribers(inbox);
+  const createdAt = await Promise.all(subscribers.map((subscriber) => creationOf(inbox, subscriber)));
+  const counts = { done: 0, skipped: 0, discarded: 0, untracked: 0, beforeSubscription: 0 };
+  const result: Audit = { events: 0, counts, gaps: [], unclaimed: [] };
+
+  let onTheirWay: string[] = [];
+  const settleBy = performance.now() + SETTLE_MS;
+  const sort = (traces: Trace[], final = false): void => {
+    for (const one of traces) {
+      if (!final && isOnItsWay(one)) onTheirWay.push(one.event.key);
+      else account(result, one, createdAt);
+    }
+  };
+  for await (const events of listEvents(inbox, filter, job)) sort(await trace(events, subscribers));
+  while (onTheirWay.length > 0) {
+    await sleep(500, undefined, { signal: job.signal });
+    const events = await readEvents(inbox, onTheirWay);
+    onTheirWay = [];
+    sort(await trace(events, subscribers), performance.now() > settleBy);
+  }
+  return result;
+}

@@ -1,0 +1,11 @@
+/** How long work reports, and how it is stopped between two steps. */
+export interface Job {
+  readonly signal?: AbortSignal;
+  onProgress?(done: number, total?: number): void;
+}
+
+/** An item that bulk work had to leave. The rest carries on. */
+export interface Failure {
+  readonly id: string;
+  readonly error: string;
+}

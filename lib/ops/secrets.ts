@@ -1,0 +1,66 @@
+import { GetSecretValueCommand, PutSecretValueCommand } from '@aws-sdk/client-secrets-manager';
+import { UserError } from '../../lambda/runtime/user-error';
+import { parseSecret, type SecretEntry, unexpired } from '../../lambda/verifier/secret-value';
+import { defineSource } from '../../lambda/verifier/source';
+import type { SourceManifest } from '../manifest';
+import type { Inbox } from './inbox';
+
+async function storedText({ clients }: Inbox, { secretId }: SourceManifest): Promise<string> {
+  return (await clients.secrets.send(new GetSecretValueCommand({ SecretId: secretId }))).SecretString ?? '';
+}
+
+/** The values that pass now, newest first. */
+export async function readSecret(inbox: Inbox, source: SourceManifest): Promise<SecretEntry[]> {
+  return unexpired(parseSecret(await storedText(inbox, source), source.secretField));
+}
+
+function valuesToKeep(stored: string, { secretField }: SourceManifest, overlapSeconds: number): SecretEntry[] {
+  const end = Date.now() + overlapSeconds * 1000;
+  try {
+    return unexpired(
+      parseSecret(stored, secretField).map(({ value, expiresAt }) => ({
+        value,
+        expiresAt: new Date(Math.min(end, expiresAt ? Date.parse(expiresAt) : end)).toISOString(),
+      })),
+    );
+  } catch {
+    // What cannot be read passes no request, so nothing is lost by replacing it.
+    return [];
+  }
+}
+
+function otherFields(stored: string, { secretId }: SourceManifest): object {
+  try {
+    const fields: unknown = JSON.parse(stored.trim());
+    if (typeof fields === 'object' && fields !== null && !Array.isArray(fields)) return fields;
+  } catch {
+    // The parser's message would quote the secret.
+  }
+  throw new UserError(`${secretId} is not a JSON object, so its field cannot be set without losing what it holds.`);
+}
+
+/** Makes `given` the source's secret. Returns the old values, each of which stays valid until its `expiresAt`. */
+export async function setSecret(
+  inbox: Inbox,
+  source: SourceManifest,
+  given: string,
+  overlapSeconds: number,
+): Promise<SecretEntry[]> {
+  const value = given.trim();
+  const fault =
+    value === ''
+      ? 'it is empty'
+      : /^\{\s*["}]/.test(value)
+        ? 'it is JSON, and must be the bare value'
+        : defineSource(source).scheme.faultIn(value);
+  if (fault) throw new UserError(`The secret was not changed: ${fault}.`);
+
+  const stored = await storedText(inbox, source);
+  const kept = valuesToKeep(stored, source, overlapSeconds).filter((entry) => entry.value !== value);
+  const content = kept.length > 0 ? { secrets: [{ value }, ...kept] } : value;
+  const whole =
+    source.secretField === undefined ? content : { ...otherFields(stored, source), [source.secretField]: content };
+  const SecretString = typeof whole === 'string' ? whole : JSON.stringify(whole);
+  await inbox.clients.secrets.send(new PutSecretValueCommand({ SecretId: source.secretId, SecretString }));
+  return kept;
+}

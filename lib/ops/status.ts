@@ -1,0 +1,114 @@
+import { STUCK_AFTER_MS } from '../../lambda/inbox/ingest-policy';
+import { type Delivery, trace, type Trace } from './deliveries';
+import { unpublished } from './event-index';
+import type { Inbox } from './inbox';
+import { collectEvents } from './list-events';
+import { isPaused } from './pause';
+import { describeQueue } from './queues';
+import { ingestLane, type Lane, listSubscriptions, type Subscription } from './subscriptions';
+
+export interface QueueStatus {
+  readonly name: string;
+  /** Ready to be handled. */
+  readonly waiting: number;
+  /** Being handled, or waiting for a retry. */
+  readonly inFlight: number;
+  readonly dead: number;
+}
+
+export interface SubscriptionStatus extends QueueStatus {
+  readonly paused: boolean;
+  /** These two are counted among the latest events only. */
+  readonly retrying: number;
+  readonly overdue: number;
+  readonly lastError?: string;
+}
+
+export interface Status {
+  readonly stack: string;
+  readonly inbox: string;
+  readonly sources: { name: string; provider: string; url: string }[];
+  readonly events: { pending: number; stuck: number; failed: number };
+  readonly ingest: QueueStatus;
+  readonly subscriptions: SubscriptionStatus[];
+  /** One sentence for each thing that needs it. */
+  readonly attention: string[];
+}
+
+/** A broken subscriber takes hours to fill its dead-letter queue. The latest events show it at once. */
+const SAMPLED_EVENTS = 200;
+const OVERDUE_MS = 15 * 60_000;
+
+const ageOf = ({ receivedAt }: { receivedAt: string }): number => Date.now() - Date.parse(receivedAt);
+
+async function queueStatus({ clients: { sqs } }: Inbox, lane: Lane): Promise<QueueStatus> {
+  const [queue, dead] = await Promise.all([
+    describeQueue(sqs, lane.queueUrl),
+    describeQueue(sqs, lane.deadLetterQueueUrl),
+  ]);
+  return { name: lane.name, waiting: queue.visible, inFlight: queue.hidden, dead: dead.visible + dead.hidden };
+}
+
+async function subscriptionStatus(
+  inbox: Inbox,
+  subscription: Subscription,
+  latest: Trace[],
+): Promise<SubscriptionStatus> {
+  const [queues, paused] = await Promise.all([queueStatus(inbox, subscription), isPaused(inbox, subscription)]);
+  const among = (traces: Trace[], ...states: Delivery['state'][]): Delivery[] =>
+    traces
+      .flatMap(({ deliveries }) => deliveries)
+      .filter((one) => one.subscription === subscription.name && states.includes(one.state));
+  // With nothing on its queue, an event without a receipt is older than the subscription, or is a matter for `audit`.
+  const old = queues.waiting + queues.inFlight > 0 ? latest.filter(({ event }) => ageOf(event) > OVERDUE_MS) : [];
+  const { createdAt } = await describeQueue(inbox.clients.sqs, subscription.queueUrl);
+  const overdue = among(
+    old.filter(({ event }) => new Date(event.receivedAt) >= createdAt),
+    'waiting',
+  ).length;
+  const lastError = among(latest, 'retrying', 'dead')[0]?.error;
+  return { ...queues, paused, retrying: among(latest, 'retrying').length, overdue, lastError };
+}
+
+function attentionFor({ events, ingest, subscriptions }: Omit<Status, 'attention'>): string[] {
+  const counted = (count: number, what: string, advice: string): string[] =>
+    count > 0 ? [`${count} ${count === 1 ? 'event' : 'events'} ${what}: see \`${advice}\`.`] : [];
+  return [
+    ...counted(events.stuck, 'stuck before the bus', 'events list --state pending'),
+    ...counted(events.failed, 'refused by the bus', 'events list --state failed'),
+    ...[ingest, ...subscriptions].flatMap(({ name, dead }) =>
+      counted(dead, `dead-lettered by ${name}`, `dlq list ${name}`),
+    ),
+    ...subscriptions.flatMap(({ name, paused, retrying, overdue }) => [
+      ...counted(retrying, `being retried by ${name}`, 'audit --since 6h'),
+      ...counted(overdue, `waiting over 15 minutes for ${name}`, 'audit --since 6h'),
+      ...(paused ? [`${name} is paused: see \`resume ${name}\`.`] : []),
+    ]),
+  ];
+}
+
+export async function statusOf(inbox: Inbox): Promise<Status> {
+  const [subscriptions, open, ingest, recent] = await Promise.all([
+    listSubscriptions(inbox),
+    unpublished(inbox),
+    queueStatus(inbox, ingestLane(inbox)),
+    collectEvents(inbox, { limit: SAMPLED_EVENTS }),
+  ]);
+  const latest = await trace(recent, subscriptions);
+  const pending = open.filter(({ state }) => state === 'pending');
+  const status = {
+    stack: inbox.stack,
+    inbox: inbox.manifest.name,
+    sources: inbox.sources.map(({ name, provider, url }) => ({ name, provider: provider.name, url })),
+    events: {
+      pending: pending.length,
+      stuck: pending.filter((row) => ageOf(row) > STUCK_AFTER_MS).length,
+      failed: open.length - pending.length,
+    },
+    ingest,
+    subscriptions: await Promise.all(
+      subscriptions.map((subscription) => subscriptionStatus(inbox, subscription, latest)),
+    ),
+  };
+  return { ...status, attention: attentionFor(status) };
+}

@@ -1,0 +1,21 @@
+import { BatchWriteItemCommand } from '@aws-sdk/client-dynamodb';
+import { marshall } from '@aws-sdk/util-dynamodb';
+import { compress, ROW_VERSION, shardOf } from '../../lambda/inbox/stored-event';
+import { chunk, mapConcurrently } from '../../lambda/runtime/batches';
+
+/** Writes published rows straight into the table, spread over the last day. Far quicker than sending them. */
+export async function fillTable(run, count, source = 'github') {
+  const now = Date.now();
+  const body = compress(Buffer.from('{"filler":true}'));
+  const common = { version: ROW_VERSION, source, provider: source, type: 'filler', state: 'published', format: 'json' };
+  const rows = Array.from({ length: count }, (_, n) => {
+    const key = `${source}/filler-${n}`;
+    const receivedAt = new Date(now - 3_600_000 - (n * 82_000_000) / count).toISOString();
+    const row = { ...common, key, id: `filler-${n}`, receivedAt, headers: {}, body, shard: shardOf(key) };
+    return { PutRequest: { Item: marshall({ ...row, expiresAt: Math.ceil(now / 1000) + 30 * 86_400 }) } };
+  });
+  const { clients, manifest } = run.inbox;
+  await mapConcurrently(chunk(rows, 25), 4, (some) =>
+    clients.dynamodb.send(new BatchWriteItemCommand({ RequestItems: { [manifest.table]: some } })),
+  );
+}
