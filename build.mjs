@@ -29,6 +29,22 @@ function compileLibrary() {
   });
 }
 
+/** For users' bundlers: in an ES module bundle, CommonJS cannot `require` the SDK that the runtime provides. */
+function compileKitAsModules() {
+  return build({
+    entryPoints: files.filter((file) => /^lambda\/(subscriber|testing)\/index\.ts$/.test(file)),
+    outbase: 'lambda',
+    outdir: 'dist/esm',
+    outExtension: { '.js': '.mjs' },
+    platform: 'node',
+    target: 'node20.19',
+    format: 'esm',
+    bundle: true,
+    splitting: true,
+    packages: 'external',
+  });
+}
+
 function bundleHandler(file) {
   return build({
     entryPoints: { index: file },
@@ -49,8 +65,13 @@ function bundleHandler(file) {
 }
 
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== inputs) {
-  rmSync('dist', { recursive: true, force: true });
-  await Promise.all([compileLibrary(), ...files.filter((file) => HANDLER.test(file)).map(bundleHandler)]);
+  // The library is overwritten in place, since a local run that is reloading still starts its threads from it.
+  for (const stale of [STAMP, 'dist/handlers', 'dist/esm']) rmSync(stale, { recursive: true, force: true });
+  await Promise.all([
+    compileLibrary(),
+    compileKitAsModules(),
+    ...files.filter((file) => HANDLER.test(file)).map(bundleHandler),
+  ]);
   chmodSync('dist/bin/webhook-inbox.js', 0o755);
   writeFileSync(STAMP, inputs);
 }
