@@ -5,7 +5,7 @@ export default {
   testPathIgnorePatterns: ['/test/faults/', '/test/provider-sdks/'],
   transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
   moduleNameMapper: {
-    '^cdk-webhook-inbox/subscriber$': '<rootDir>/lambda/subscriber/index.ts',
+    '^cdk-webhook-inbox/(subscriber|testing)$': '<rootDir>/lambda/$1/index.ts',
   },
   globalSetup: '<rootDir>/test/support/global-setup.ts',
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',

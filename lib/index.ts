@@ -1,3 +1,4 @@
+export { type HttpDestination } from './constructs/destination';
 export { EventId, EventType } from './constructs/event-fields';
 export {
   HmacAlgorithm,
@@ -8,7 +9,9 @@ export {
   TimestampFormat,
 } from './constructs/hmac-provider';
 export { type CustomDomain } from './constructs/front-door';
+export { type WebhookInboxAttributes } from './constructs/imported-inbox';
 export { type IWebhookInbox } from './constructs/inbox-base';
+export { type Throttle, type WebhookInboxProps } from './constructs/inbox-props';
 export { Provider } from './constructs/provider';
 export {
   type GenericProviderProps,
@@ -17,10 +20,7 @@ export {
 } from './constructs/provider-props';
 export { type RetryPolicy } from './constructs/retry-policy';
 export { type WebhookFilter } from './constructs/subscription-pattern';
-export { type Throttle, WebhookInbox, type WebhookInboxProps } from './constructs/webhook-inbox';
+export { type WebhookSubscriptionOptions, type WebhookSubscriptionProps } from './constructs/subscription-props';
+export { WebhookInbox } from './constructs/webhook-inbox';
 export { WebhookSource, type WebhookSourceOptions } from './constructs/webhook-source';
-export {
-  WebhookSubscription,
-  type WebhookSubscriptionOptions,
-  type WebhookSubscriptionProps,
-} from './constructs/webhook-subscription';
+export { WebhookSubscription } from './constructs/webhook-subscription';

@@ -3,6 +3,9 @@ import type { PayloadFormat } from './payload';
 
 export const ROW_VERSION = 1;
 
+/** An event replayed on its last day can wait 14 more in a queue, and still needs its body and its receipt. */
+export const OUTLIVE_ROWS_SECONDS = 16 * 86_400;
+
 /** Part of the stored format: readers query every shard, so it may grow but never shrink. */
 export const SHARD_COUNT = 16;
 

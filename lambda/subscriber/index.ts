@@ -1,2 +1,9 @@
+export { PermanentError, RetryLaterError } from './errors';
 export { type QueueHandler, subscriber } from './lambda-handler';
+export {
+  type MessageHandler,
+  messageHandler,
+  type MessageHandlerOptions,
+  type ReceivedMessage,
+} from './message-handler';
 export type { SubscriberOptions, Webhook, WebhookEvent, WebhookHandler } from './webhook';

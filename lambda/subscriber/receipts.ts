@@ -56,6 +56,11 @@ interface Change {
   readonly values?: Record<string, unknown>;
 }
 
+const whileHeldBy = (owner: string): Omit<Change, 'set'> => ({
+  condition: '#owner = :holder AND #state = :running',
+  values: { ':holder': owner, ':running': 'running' },
+});
+
 export class Receipts {
   constructor(
     private readonly client: DynamoDBClient,
@@ -101,6 +106,11 @@ export class Receipts {
     return { outcome: finished ? 'finished' : 'leased', receipt };
   }
 
+  /** False if another claim has taken over. */
+  async renew({ key, owner }: Receipt, leaseUntil: number): Promise<boolean> {
+    return (await this.update(key, { set: { leaseUntil }, ...whileHeldBy(owner) })) !== undefined;
+  }
+
   /** Unconditional: a success counts even if the lease was lost on the way. */
   async succeed({ key }: Receipt): Promise<void> {
     await this.update(key, { set: { state: 'done', leaseUntil: 0 } });
@@ -108,11 +118,7 @@ export class Receipts {
 
   /** Ends a claim without success. Does nothing if another claim has taken over or a success is on record. */
   async release({ key, owner }: Receipt, state: 'retrying' | 'dead' | 'skipped', error: string): Promise<void> {
-    await this.update(key, {
-      set: { state, error, leaseUntil: 0 },
-      condition: '#owner = :holder AND #state = :running',
-      values: { ':holder': owner, ':running': 'running' },
-    });
+    await this.update(key, { set: { state, error, leaseUntil: 0 }, ...whileHeldBy(owner) });
   }
 
   /** Notes that an operator has put a dead event back on the queue, unless the handler has run since `seen`. */

@@ -1,3 +1,5 @@
+import type { EventPattern } from '../inbox/event-pattern';
+
 /** A subscription sets one variable with this prefix on its handler. */
 export const SETTINGS_PREFIX = 'WEBHOOK_SUBSCRIPTION_';
 
@@ -11,13 +13,18 @@ export interface SubscriptionSettings {
   readonly name: string;
   readonly inbox: string;
   readonly queueUrl: string;
+  /** Its name only, to spare Lambda's 4 KB. */
+  readonly deadLetterQueue: string;
   readonly receipts: string;
-  readonly receiptSeconds: number;
+  /** The inbox's. It is text because for an imported inbox only CloudFormation knows it. */
+  readonly retentionSeconds: string;
   readonly visibilitySeconds: number;
+  readonly timeoutSeconds?: number;
   readonly retry: RetrySettings;
+  readonly payloadFilter?: EventPattern;
 }
 
-export function subscriptionsInEnvironment(): SubscriptionSettings[] {
+function subscriptionsInEnvironment(): SubscriptionSettings[] {
   return Object.entries(process.env)
     .filter(([name]) => name.startsWith(SETTINGS_PREFIX))
     .map(([, value = '']) => JSON.parse(value) as SubscriptionSettings);
@@ -31,6 +38,26 @@ export function subscriptionOfQueue(queueArn: string): SubscriptionSettings {
     throw new Error(`No subscription uses the queue ${queueArn}. Pass this function as a subscription's handler.`);
   }
   return found;
+}
+
+export function subscriptionNamed(name: string | undefined): SubscriptionSettings {
+  const all = subscriptionsInEnvironment();
+  const [found, another] = all.filter((settings) => settings.name === (name ?? settings.name));
+  if (found && !another) return found;
+  if (all.length === 0)
+    throw new Error(`No ${SETTINGS_PREFIX}* variable is set. Give this process the subscription's environment.`);
+  throw new Error(`Set the option subscription to one of: ${all.map((settings) => settings.name).join(', ')}.`);
+}
+
+/** SQS hides a message for at most 12 hours from its receipt, and the handler has used some of that. */
+export const LONGEST_DELAY_SECONDS = 11 * 3600;
+
+/** SQS deletes a message 14 days after it was first queued, with no dead letter and so no alarm. */
+export const LONGEST_SPAN_DAYS = 12;
+
+/** The most that a handler may ask for: even if it does so every time, the attempts end before the message does. */
+export function longestDelaySeconds({ maxAttempts }: RetrySettings): number {
+  return Math.min(LONGEST_DELAY_SECONDS, (LONGEST_SPAN_DAYS * 86_400) / maxAttempts);
 }
 
 /** The longest wait after the given attempt. */

@@ -16,7 +16,7 @@ export interface Webhook<Payload = unknown> extends WebhookEvent<Payload> {
   readonly attempt: number;
   /** An operator sent the event again. */
   readonly replayed: boolean;
-  /** Aborts shortly before the function's time is up. Pass it to whatever you wait for. */
+  /** Aborts when the attempt is out of time or has lost its lease. Pass it to whatever you wait for. */
   readonly signal: AbortSignal;
   /** The same on every attempt. Pass it to downstream APIs. */
   readonly idempotencyKey: string;

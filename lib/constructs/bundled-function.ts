@@ -21,20 +21,25 @@ export const DEFAULT_LOGS: LogSettings = {
   removalPolicy: RemovalPolicy.RETAIN,
 };
 
+export interface FunctionSettings {
+  readonly logs: LogSettings;
+  readonly tracing: boolean;
+}
+
 export interface BundledFunctionProps {
   readonly description: string;
   readonly code: lambda.Code;
   readonly timeout: Duration;
   readonly memorySize?: number;
   readonly environment?: Record<string, string>;
-  readonly logs?: LogSettings;
+  readonly settings?: FunctionSettings;
 }
 
 /** A function whose role starts with nothing but the right to write its own log. */
 export function bundledFunction(parent: Construct, id: string, props: BundledFunctionProps): lambda.Function {
-  const { logs: logSettings = DEFAULT_LOGS, memorySize = 512, ...functionProps } = props;
+  const { settings, memorySize = 512, ...functionProps } = props;
   const scope = new Construct(parent, id);
-  const logGroup = new logs.LogGroup(scope, 'Logs', logSettings);
+  const logGroup = new logs.LogGroup(scope, 'Logs', settings?.logs ?? DEFAULT_LOGS);
   const role = new iam.Role(scope, 'Role', { assumedBy: new iam.ServicePrincipal('lambda.amazonaws.com') });
   logGroup.grantWrite(role);
   const handler = new lambda.Function(scope, 'Function', {
@@ -45,7 +50,9 @@ export function bundledFunction(parent: Construct, id: string, props: BundledFun
     memorySize,
     role,
     logGroup,
+    tracing: settings?.tracing ? lambda.Tracing.ACTIVE : undefined,
   });
+  if (settings?.tracing) acknowledge(role, 'AwsSolutions-IAM5[Resource::*]', "X-Ray's actions take no resource.");
   acknowledge(handler, 'AwsSolutions-L1', 'Node 24 is the newest Node runtime known to be generally available.');
   return handler;
 }

@@ -5,7 +5,7 @@ import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import * as logs from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import type { LogSettings } from './bundled-function';
-import { acknowledge } from './validation';
+import { acknowledge, refuse } from './validation';
 
 export const DEFAULT_PATH_PREFIX = '/webhooks/';
 const UNKNOWN_SOURCE_PATH = `${DEFAULT_PATH_PREFIX}{other+}`;
@@ -56,6 +56,9 @@ export class FrontDoor extends Construct {
     super(scope, id);
     this.api = new gateway.HttpApi(this, 'Api', { apiName: props.name, createDefaultStage: false });
     const { domainName, mappingKey } = props.domain ?? {};
+    if (props.domain && !domainName?.name) {
+      refuse(scope, 'domain.domainName', domainName, 'Pass an apigatewayv2.DomainName, which holds the certificate.');
+    }
     this.origin = domainName ? `https://${domainName.name}${mappingKey ? `/${mappingKey}` : ''}` : this.api.apiEndpoint;
     this.accessLogs = new logs.LogGroup(this, 'AccessLogs', {
       ...props.logs,

@@ -1,10 +1,11 @@
 import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type * as events from 'aws-cdk-lib/aws-events';
 import type * as iam from 'aws-cdk-lib/aws-iam';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import type * as s3 from 'aws-cdk-lib/aws-s3';
 import type * as sns from 'aws-cdk-lib/aws-sns';
 import type { IConstruct } from 'constructs';
-import type { WebhookSource } from './webhook-source';
+import { allow } from './bundled-function';
 
 /** What a subscription needs of an inbox. */
 export interface IWebhookInbox extends IConstruct {
@@ -22,9 +23,18 @@ export interface IWebhookInbox extends IConstruct {
   readonly retention: Duration;
   /** What becomes of the resources that hold data when they leave their stack. */
   readonly removalPolicy: RemovalPolicy;
-  /** The sources added so far. */
-  readonly sources: WebhookSource[];
+  /** The key that subscriptions use unless given their own. */
+  readonly encryptionKey?: kms.IKey;
+  /** The key that a reader of `bucket` may need. */
+  readonly payloadKeyArn?: string;
 
-  /** Allows `s3:GetObject` on the bodies that `payloadRef` points to: those of the named sources, or all. */
+  /** Allows reading the bodies that `payloadRef` points to: those of the named sources, or all. */
   grantReadPayloads(grantee: iam.IGrantable, sources?: string[]): iam.Grant;
+}
+
+/** @internal */
+export function grantReadPayloads(inbox: IWebhookInbox, grantee: iam.IGrantable, sources?: string[]): iam.Grant {
+  if (inbox.payloadKeyArn) allow(grantee, ['kms:Decrypt'], inbox.payloadKeyArn);
+  const folders = sources?.map((name) => `${name}/*`) ?? ['*'];
+  return allow(grantee, ['s3:GetObject'], ...folders.map((folder) => inbox.bucket.arnForObjects(folder)));
 }

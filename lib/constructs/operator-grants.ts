@@ -3,6 +3,8 @@ import { ArnFormat, Lazy, Stack, Tags } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import type { IConstruct } from 'constructs';
 import { allow } from './bundled-function';
+import { allowKeyUse } from './encryption';
+import { secretArnPattern } from './secrets';
 import type { WebhookInbox } from './webhook-inbox';
 
 type Part = 'queue' | 'dead-letters' | 'receipts' | 'mapping';
@@ -51,10 +53,11 @@ export function grantRead(inbox: WebhookInbox, grantee: iam.IGrantable): iam.Gra
 }
 
 export function grantOperate(inbox: WebhookInbox, grantee: iam.IGrantable): iam.Grant {
+  allowKeyUse(grantee, inbox.encryptionKey);
   // Sources may still be added, so the list is made at synth. A statement needs at least one resource.
   const secrets = (): string[] =>
     inbox.sources.length > 0
-      ? inbox.sources.map(({ secret }) => secret.secretFullArn ?? `${secret.secretArn}-??????`)
+      ? inbox.sources.map(({ secret }) => secretArnPattern(secret))
       : [Stack.of(inbox).formatArn({ service: 'secretsmanager', resource: 'secret:none' })];
   return combined([
     grantRead(inbox, grantee),

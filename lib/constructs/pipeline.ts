@@ -2,6 +2,7 @@ import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
 import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
 import * as events from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import type * as s3 from 'aws-cdk-lib/aws-s3';
 import type * as sqs from 'aws-cdk-lib/aws-sqs';
@@ -14,7 +15,8 @@ import {
 import { OPEN_INDEX } from '../../lambda/inbox/stored-event';
 import { Env } from '../../lambda/runtime/environment';
 import type { SourceSettings } from '../../lambda/verifier/settings';
-import { allow, bundledFunction, bundlePath, type LogSettings } from './bundled-function';
+import { allow, bundledFunction, bundlePath, type FunctionSettings } from './bundled-function';
+import { allowKeyUse } from './encryption';
 import { feed, queueWithDeadLetters } from './queues';
 import { acknowledge } from './validation';
 import { VerifierCode } from './verifier-code';
@@ -29,7 +31,8 @@ export interface PipelineProps {
   readonly bus: events.IEventBus;
   readonly retention: Duration;
   readonly removalPolicy: RemovalPolicy;
-  readonly logs: LogSettings;
+  readonly settings: FunctionSettings;
+  readonly key?: kms.IKey;
   readonly sources: () => SourceSettings[];
 }
 
@@ -52,6 +55,7 @@ export class Pipeline extends Construct {
       visibilitySeconds: INGEST_VISIBILITY_SECONDS,
       maxReceiveCount: INGEST_MAX_RECEIVES,
       removalPolicy: props.removalPolicy,
+      key: props.key,
     }));
     this.verifier = this.addVerifier();
     this.processor = this.addProcessor();
@@ -123,15 +127,17 @@ export class Pipeline extends Construct {
     timeoutSeconds: number,
     memorySize?: number,
   ): lambda.Function {
-    const { inboxName, table, logs } = this.props;
+    const { inboxName, table, settings, key } = this.props;
     const environment = { [Env.inboxName]: inboxName, [Env.table]: table.tableName };
-    return bundledFunction(this, id, {
+    const handler = bundledFunction(this, id, {
       description,
       code,
       timeout: Duration.seconds(timeoutSeconds),
       memorySize,
       environment,
-      logs,
+      settings,
     });
+    allowKeyUse(handler, key);
+    return handler;
   }
 }

@@ -1,5 +1,6 @@
 import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
 import type * as iam from 'aws-cdk-lib/aws-iam';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import * as sqs from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
@@ -9,6 +10,7 @@ export interface QueuePairProps {
   readonly visibilitySeconds: number;
   readonly maxReceiveCount: number;
   readonly removalPolicy: RemovalPolicy;
+  readonly key?: kms.IKey;
 }
 
 export interface QueuePair {
@@ -20,7 +22,8 @@ export function queueWithDeadLetters(scope: Construct, props: QueuePairProps): Q
   const common = {
     retentionPeriod: Duration.days(14),
     // Under the `aws/sqs` key a queue deploys, but EventBridge delivers nothing to it.
-    encryption: sqs.QueueEncryption.SQS_MANAGED,
+    encryption: props.key ? sqs.QueueEncryption.KMS : sqs.QueueEncryption.SQS_MANAGED,
+    encryptionMasterKey: props.key,
     enforceSSL: true,
     removalPolicy: props.removalPolicy,
   };

@@ -1,6 +1,11 @@
 import { Duration } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import { backoffSeconds, type RetrySettings } from '../../lambda/subscriber/settings';
+import {
+  backoffSeconds,
+  LONGEST_DELAY_SECONDS,
+  LONGEST_SPAN_DAYS,
+  type RetrySettings,
+} from '../../lambda/subscriber/settings';
 import { checkDuration, checkInteger, refuse } from './validation';
 
 /** The delay doubles after each failure. The defaults keep trying for about five hours. */
@@ -22,11 +27,7 @@ export interface RetryPolicy {
   readonly maxDelay?: Duration;
 }
 
-/** SQS hides a message for at most 12 hours from its receipt, and the handler has used some of that. */
-const LONGEST_DELAY = Duration.hours(11);
-
-/** SQS deletes a message 14 days after it was first queued, with no dead letter and so no alarm. */
-const LONGEST_SPAN_DAYS = 12;
+const LONGEST_DELAY = Duration.seconds(LONGEST_DELAY_SECONDS);
 
 function checkSpan(where: IConstruct, retry: RetrySettings, visibilitySeconds: number): RetrySettings {
   let seconds = 0;

@@ -1,31 +1,32 @@
 import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import type { Construct } from 'constructs';
-import { OPEN_INDEX, TIME_INDEX } from '../../lambda/inbox/stored-event';
+import { OPEN_INDEX, OUTLIVE_ROWS_SECONDS, TIME_INDEX } from '../../lambda/inbox/stored-event';
 import { acknowledge } from './validation';
 
 const { NUMBER, STRING } = dynamodb.AttributeType;
 
-/** An event replayed on its last day can wait 14 more in a queue, and still needs its body and its receipt. */
 export function outlivingRows(retention: Duration): Duration {
-  return retention.plus(Duration.days(16));
+  return retention.plus(Duration.seconds(OUTLIVE_ROWS_SECONDS));
 }
 
 /** A table of expiring rows, each under the name `key`. */
-export function keyedTable(scope: Construct, id: string, removalPolicy: RemovalPolicy): dynamodb.Table {
+export function keyedTable(scope: Construct, id: string, removalPolicy: RemovalPolicy, key?: kms.IKey): dynamodb.Table {
   return new dynamodb.Table(scope, id, {
     partitionKey: { name: 'key', type: STRING },
     timeToLiveAttribute: 'expiresAt',
     billingMode: dynamodb.BillingMode.PAY_PER_REQUEST,
-    encryption: dynamodb.TableEncryption.AWS_MANAGED,
+    encryption: key ? dynamodb.TableEncryption.CUSTOMER_MANAGED : dynamodb.TableEncryption.AWS_MANAGED,
+    encryptionKey: key,
     pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
     removalPolicy,
   });
 }
 
-export function inboxTable(scope: Construct, removalPolicy: RemovalPolicy): dynamodb.Table {
-  const table = keyedTable(scope, 'Table', removalPolicy);
+export function inboxTable(scope: Construct, removalPolicy: RemovalPolicy, key?: kms.IKey): dynamodb.Table {
+  const table = keyedTable(scope, 'Table', removalPolicy, key);
   const indexes = [
     { ...TIME_INDEX, sortType: STRING, fields: ['source', 'type'] },
     { ...OPEN_INDEX, sortType: NUMBER, fields: ['state', 'receivedAt', 'expiresAt', 'sweptAt'] },
@@ -42,10 +43,17 @@ export function inboxTable(scope: Construct, removalPolicy: RemovalPolicy): dyna
   return table;
 }
 
-export function payloadBucket(scope: Construct, retention: Duration, removalPolicy: RemovalPolicy): s3.Bucket {
+export function payloadBucket(
+  scope: Construct,
+  retention: Duration,
+  removalPolicy: RemovalPolicy,
+  key?: kms.IKey,
+): s3.Bucket {
   const days = Math.ceil(outlivingRows(retention).toDays({ integral: false }));
   const bucket = new s3.Bucket(scope, 'Bucket', {
-    encryption: s3.BucketEncryption.S3_MANAGED,
+    encryption: key ? s3.BucketEncryption.KMS : s3.BucketEncryption.S3_MANAGED,
+    encryptionKey: key,
+    bucketKeyEnabled: key && true,
     blockPublicAccess: s3.BlockPublicAccess.BLOCK_ALL,
     enforceSSL: true,
     lifecycleRules: [{ expiration: Duration.days(days) }],

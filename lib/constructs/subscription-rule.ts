@@ -1,4 +1,4 @@
-import { Names, Stack } from 'aws-cdk-lib';
+import { Lazy, Names, Stack } from 'aws-cdk-lib';
 import * as events from 'aws-cdk-lib/aws-events';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import { sha256 } from '../../lambda/inbox/identity';
@@ -15,17 +15,25 @@ export function ruleNameOf(subscription: WebhookSubscription): string {
   return `${subscription.node.id.replace(/[^\w-]/g, '').slice(0, 40)}-${hash.slice(0, 12)}`;
 }
 
-export function routeToQueue(subscription: WebhookSubscription, filter: WebhookFilter, tracked: boolean): events.Rule {
+export function routeToQueue(
+  subscription: WebhookSubscription,
+  filter: WebhookFilter,
+  isTracked: () => boolean,
+): events.Rule {
   const { inbox, queue, deadLetterQueue, subscriptionName, receipts } = subscription;
   const stack = Stack.of(subscription);
   const ruleName = ruleNameOf(subscription);
-  const manifest: RuleManifest = { webhookSubscription: subscriptionName, receipts: receipts.tableName, tracked };
+  const manifest = (): RuleManifest => ({
+    webhookSubscription: subscriptionName,
+    receipts: receipts.tableName,
+    tracked: isTracked(),
+  });
   const target = { arn: queue.queueArn, deadLetterConfig: { arn: deadLetterQueue.queueArn } };
   const rule = new events.Rule(subscription, 'Rule', {
     ruleName,
     eventBus: inbox.bus,
     eventPattern: subscriptionPattern(subscription, filter),
-    description: stack.toJsonString(manifest),
+    description: Lazy.string({ produce: () => stack.toJsonString(manifest()) }),
     targets: [{ bind: () => target }],
   });
 

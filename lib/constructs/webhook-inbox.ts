@@ -2,19 +2,22 @@ import { CfnOutput, Duration, Lazy, Names, RemovalPolicy, Size, Stack } from 'aw
 import type * as gateway from 'aws-cdk-lib/aws-apigatewayv2';
 import type * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import type * as dynamodb from 'aws-cdk-lib/aws-dynamodb';
-import * as events from 'aws-cdk-lib/aws-events';
+import type * as events from 'aws-cdk-lib/aws-events';
 import * as iam from 'aws-cdk-lib/aws-iam';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
-import type * as logs from 'aws-cdk-lib/aws-logs';
 import type * as s3 from 'aws-cdk-lib/aws-s3';
 import type * as sns from 'aws-cdk-lib/aws-sns';
 import type * as sqs from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { Env } from '../../lambda/runtime/environment';
 import type { ManifestOutput } from '../manifest';
-import { allow, DEFAULT_LOGS } from './bundled-function';
-import { type CustomDomain, FrontDoor } from './front-door';
-import type { IWebhookInbox } from './inbox-base';
+import { DEFAULT_LOGS, type FunctionSettings } from './bundled-function';
+import { checkedKey, inboxBus } from './encryption';
+import { FrontDoor } from './front-door';
+import { ImportedInbox, publishForOtherApps, type WebhookInboxAttributes } from './imported-inbox';
+import { grantReadPayloads, type IWebhookInbox } from './inbox-base';
+import type { WebhookInboxProps } from './inbox-props';
 import { addDashboard } from './monitoring/dashboard';
 import { addGatewayAlarms, addPipelineAlarms } from './monitoring/inbox-alarms';
 import { inboxMetric, queueDepth } from './monitoring/metrics';
@@ -24,70 +27,29 @@ import { Pipeline } from './pipeline';
 import { checkOutputQuota } from './quotas';
 import { checkBodySize } from './source-settings';
 import { inboxTable, outlivingRows, payloadBucket } from './storage';
+import type { WebhookSubscriptionOptions } from './subscription-props';
 import { checkDuration, checkInteger, checkName, refuse } from './validation';
 import { type SourceHost, WebhookSource, type WebhookSourceOptions } from './webhook-source';
-import { WebhookSubscription, type WebhookSubscriptionOptions } from './webhook-subscription';
-
-/** Requests beyond these limits get 429, which a provider that never retries does not survive. */
-export interface Throttle {
-  /**
-   * Requests a second, for each source.
-   * @default 500
-   */
-  readonly rateLimit?: number;
-  /**
-   * Requests at once, for each source.
-   * @default 1000
-   */
-  readonly burstLimit?: number;
-}
-
-export interface WebhookInboxProps {
-  /**
-   * The name of the bus, and the `service` dimension of the metrics.
-   * Changing it replaces the bus and its rules: events published during that deploy may reach no subscription.
-   * @default - made from the stack's name and the construct's path
-   */
-  readonly inboxName?: string;
-  /**
-   * How long an event is kept, and so how long a repeat of it is recognised.
-   * Lowering it also shortens the life of the large bodies that are already stored.
-   * @default Duration.days(35)
-   */
-  readonly retention?: Duration;
-  /**
-   * The largest body that is accepted, up to 4,500 KiB.
-   * @default Size.mebibytes(4)
-   */
-  readonly maxBodySize?: Size;
-  /** @default - the API's own address */
-  readonly domain?: CustomDomain;
-  /** @default - 500 requests a second, in bursts of 1,000 */
-  readonly throttle?: Throttle;
-  /**
-   * What becomes of the tables, bucket, queues, secrets and logs when they leave the stack.
-   * @default RemovalPolicy.RETAIN
-   */
-  readonly removalPolicy?: RemovalPolicy;
-  /** @default RetentionDays.TWO_MONTHS */
-  readonly logRetention?: logs.RetentionDays;
-  /**
-   * Where alarms are sent. If it is imported or has a key, let CloudWatch publish to it and use the key.
-   * @default - a new topic, to which you subscribe
-   */
-  readonly alarmTopic?: sns.ITopic;
-  /**
-   * Whether to make a CloudWatch dashboard.
-   * @default true
-   */
-  readonly createDashboard?: boolean;
-}
+import { WebhookSubscription } from './webhook-subscription';
 
 /** Receives webhooks, proves who sent each one, stores it once and publishes it on an event bus. */
 export class WebhookInbox extends Construct implements IWebhookInbox {
+  /** An inbox that another app has deployed to the same account and region. */
+  static fromInboxName(scope: Construct, id: string, inboxName: string): IWebhookInbox {
+    return new ImportedInbox(scope, id, { inboxName });
+  }
+
+  /** The same, with some of its parts given. */
+  static fromAttributes(scope: Construct, id: string, attributes: WebhookInboxAttributes): IWebhookInbox {
+    return new ImportedInbox(scope, id, attributes);
+  }
+
   readonly inboxName: string;
   readonly retention: Duration;
   readonly removalPolicy: RemovalPolicy;
+  readonly encryptionKey?: kms.IKey;
+  readonly payloadKeyArn?: string;
+  /** The sources added so far. */
   readonly sources: WebhookSource[] = [];
   readonly api: gateway.IHttpApi;
   readonly table: dynamodb.ITable;
@@ -103,6 +65,8 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
   readonly processor: lambda.IFunction;
   readonly sweeper: lambda.IFunction;
 
+  /** @internal */
+  readonly _functionSettings: FunctionSettings;
   private readonly sourceHost: SourceHost;
   // Users' names get scopes of their own, so that none can collide with a part of the inbox.
   private readonly sourceScope = new Construct(this, 'Source');
@@ -119,9 +83,15 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     this.removalPolicy = removalPolicy;
     const logs = { retention: props.logRetention ?? DEFAULT_LOGS.retention, removalPolicy };
 
-    this.table = inboxTable(this, removalPolicy);
-    this.bucket = payloadBucket(this, this.retention, removalPolicy);
-    this.bus = new events.EventBus(this, 'Bus', { eventBusName: inboxName });
+    this._functionSettings = { logs, tracing: props.tracing ?? false };
+    const key = checkedKey(this, props.encryptionKey);
+    this.encryptionKey = key;
+    this.payloadKeyArn = key?.keyArn;
+
+    this.alarmTopic = alarmTopic(this, props.alarmTopic, key);
+    this.table = inboxTable(this, removalPolicy, key);
+    this.bucket = payloadBucket(this, this.retention, removalPolicy, key);
+    this.bus = inboxBus(this, { name: inboxName, key, removalPolicy, audience: this });
     const pipeline = new Pipeline(this, 'Ingest', {
       table: this.table,
       bucket: this.bucket,
@@ -130,7 +100,8 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
       sources: () => this.sources.map((source) => source._settings),
       inboxName,
       removalPolicy,
-      logs,
+      key,
+      settings: this._functionSettings,
     });
     this.ingestQueue = pipeline.queue;
     this.deadLetterQueue = pipeline.deadLetterQueue;
@@ -152,7 +123,6 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     this.api = frontDoor.api;
     pipeline.verifier.addEnvironment(Env.publicOrigin, frontDoor.origin);
     const maxBytes = checkBodySize(this, props.maxBodySize ?? Size.mebibytes(4));
-    this.alarmTopic = alarmTopic(this, props.alarmTopic);
     this.sourceHost = {
       inboxName,
       frontDoor,
@@ -164,6 +134,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
       readSecrets: new iam.PolicyStatement({ actions: ['secretsmanager:GetSecretValue'] }),
       maxBytes,
       removalPolicy,
+      key,
       siblings: this.sources,
     };
 
@@ -171,6 +142,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     addPipelineAlarms(this, pipeline);
     if (props.createDashboard ?? true) this.dashboard = addDashboard(this);
     this.publishManifest();
+    publishForOtherApps(this);
     checkOutputQuota(this);
   }
 
@@ -193,8 +165,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
   }
 
   grantReadPayloads(grantee: iam.IGrantable, sources?: string[]): iam.Grant {
-    const folders = sources?.map((name) => `${name}/*`) ?? ['*'];
-    return allow(grantee, ['s3:GetObject'], ...folders.map((folder) => this.bucket.arnForObjects(folder)));
+    return grantReadPayloads(this, grantee, sources);
   }
 
   /** Replies with a 5xx status. Sum over 5 minutes. */

@@ -1,11 +1,11 @@
-import { CfnOutput, type Duration, type RemovalPolicy, type Size, Stack, Token, TokenComparison } from 'aws-cdk-lib';
+import { CfnOutput, type Duration, type RemovalPolicy, type Size, Stack, Token } from 'aws-cdk-lib';
 import { HttpMethod } from 'aws-cdk-lib/aws-apigatewayv2';
 import type * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import type * as iam from 'aws-cdk-lib/aws-iam';
 import type * as logs from 'aws-cdk-lib/aws-logs';
-import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
+import type * as kms from 'aws-cdk-lib/aws-kms';
+import type * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
-import { GENERATED_LENGTH } from '../../lambda/verifier/secret-value';
 import { secretVariable, type SourceSettings } from '../../lambda/verifier/settings';
 import { defineSource } from '../../lambda/verifier/source';
 import type { ManifestOutput } from '../manifest';
@@ -15,8 +15,8 @@ import type { AlarmAudience } from './monitoring/alarm';
 import { inboxMetric, type Measure } from './monitoring/metrics';
 import { addRejectionAlarm, addSilenceAlarm } from './monitoring/source-alarms';
 import type { Provider } from './provider';
+import { generatedSecret, secretArnPattern, secretIdOf } from './secrets';
 import { sourceSettings } from './source-settings';
-import { acknowledge, refuse } from './validation';
 
 export interface WebhookSourceOptions {
   /** Who sends to this source. */
@@ -38,7 +38,7 @@ export interface WebhookSourceOptions {
   readonly secretField?: string;
   /**
    * How far a signed time may be from the time of arrival.
-   * @default - the provider's, usually 5 minutes
+   * @default - 5 minutes, or the provider's period of retries where those are not signed afresh
    */
   readonly tolerance?: Duration;
   /**
@@ -86,12 +86,10 @@ export interface SourceHost {
   readonly maxBytes: number;
   readonly retention: Duration;
   readonly removalPolicy: RemovalPolicy;
+  readonly key?: kms.IKey;
   readonly siblings: readonly WebhookSource[];
   prepareForBatches(): void;
 }
-
-/** A secret is named after its logical ID, and 50 of their ARNs must fit in a role. Changing this replaces secrets. */
-const MAX_SECRET_ID_LENGTH = 70;
 
 /** One URL with its secret. Made by `WebhookInbox.addSource`. */
 export class WebhookSource extends Construct {
@@ -116,11 +114,13 @@ export class WebhookSource extends Construct {
     this.provider = options.provider;
     this.path = settings.path;
     this.url = settings.publicUrl ?? host.frontDoor.origin + this.path;
-    this.secret = options.secret ?? this.generateSecret(host.removalPolicy);
+    this.secret =
+      options.secret ??
+      generatedSecret(this, `Signing secret of the webhook source ${name}`, host.removalPolicy, host.key);
 
-    const { secretFullArn, secretArn, secretName, encryptionKey } = this.secret;
-    const secretId = this.secretId();
-    host.readSecrets.addResources(secretFullArn ?? `${secretArn}-??????`);
+    const { secretName, encryptionKey } = this.secret;
+    const secretId = secretIdOf(this, this.secret);
+    host.readSecrets.addResources(secretArnPattern(this.secret));
     if (host.siblings.length === 0) host.verifier.grantPrincipal.addToPrincipalPolicy(host.readSecrets);
     encryptionKey?.grantDecrypt(host.verifier);
 
@@ -196,34 +196,5 @@ export class WebhookSource extends Construct {
 
   private measure(measure: Measure, options?: cloudwatch.MetricOptions): cloudwatch.Metric {
     return inboxMetric(this.inboxName, measure, options, { source: this.sourceName });
-  }
-
-  private secretId(): string {
-    const { secretFullArn, secretArn, secretName, env, node } = this.secret;
-    const stack = Stack.of(this);
-    if (Token.compareStrings(env.region, stack.region) === TokenComparison.DIFFERENT) {
-      refuse(this, "the secret's region", env.region, `Use a secret or a replica in ${stack.region}.`);
-    }
-    // A stage variable cannot hold these characters, so such a secret goes by its name, which is known at synth.
-    const ownName: unknown = Stack.of(this.secret).resolve((node.defaultChild as secretsmanager.CfnSecret)?.name);
-    const isLocal = env.account === stack.account;
-    if (isLocal && typeof ownName === 'string' && /[+@]/.test(ownName)) return ownName;
-    // Secrets Manager misreads a partial ARN whose name ends in a hyphen and six characters.
-    return secretFullArn ?? (isLocal ? secretName : secretArn);
-  }
-
-  private generateSecret(removalPolicy: RemovalPolicy): secretsmanager.Secret {
-    const secret = new secretsmanager.Secret(this, 'Secret', {
-      description: `Signing secret of the webhook source ${this.sourceName}`,
-      // Never change these: CloudFormation would generate a new value over the user's.
-      // The result is valid both as text and as base64.
-      generateSecretString: { passwordLength: GENERATED_LENGTH, excludePunctuation: true, excludeUppercase: true },
-      removalPolicy,
-    });
-    const resource = secret.node.defaultChild as secretsmanager.CfnSecret;
-    const logicalId = Stack.of(this).getLogicalId(resource);
-    if (logicalId.length > MAX_SECRET_ID_LENGTH) resource.overrideLogicalId(logicalId.slice(-MAX_SECRET_ID_LENGTH));
-    acknowledge(secret, 'AwsSolutions-SMG4', 'The provider holds the same value, so it cannot rotate on a schedule.');
-    return secret;
   }
 }

@@ -85,7 +85,23 @@ export class Deployment {
     };
     if (name.startsWith('AWS::')) return pseudo[name];
     const parameter = stack.template.Parameters?.[name];
-    return parameter ? (parameter.Default ?? `unset-parameter-${name}`) : this.idsOf(stack, name).ref;
+    if (!parameter) return this.idsOf(stack, name).ref;
+    const stored = parameter.Type?.startsWith('AWS::SSM::Parameter::Value')
+      ? this.storedParameter(parameter.Default)
+      : undefined;
+    return stored ?? parameter.Default ?? `unset-parameter-${name}`;
+  }
+
+  /** The value of a Systems Manager parameter that some stack of the assembly makes. */
+  private storedParameter(name: unknown): unknown {
+    for (const stack of this.assembly.stacks) {
+      const parameters = Object.values(stack.template.Resources ?? {}).filter(
+        ({ Type }) => Type === 'AWS::SSM::Parameter',
+      );
+      const found = parameters.find(({ Properties }) => Properties?.Name === name);
+      if (found) return this.resolve(stack, found.Properties?.Value);
+    }
+    return undefined;
   }
 
   private attribute(stack: Stack, logicalId: string, name: string): string | undefined {

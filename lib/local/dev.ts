@@ -6,6 +6,7 @@ import { announceLocalRun, isRunning, prepareRunFolder } from '../ops/local-run-
 import { printLine, Table } from '../ops/terminal';
 import { UserError } from '../../lambda/runtime/user-error';
 import { listenForApi, LocalCloud } from './local-cloud';
+import { setLocalDestinations } from './local-destinations';
 import { setLocalSecrets } from './local-secrets';
 import { narrateLog, narrateMail } from './narrator';
 import { synthesize } from './synth';
@@ -17,7 +18,7 @@ export interface DevOptions {
 }
 
 /** Types that have nothing to do in a local run, so that nobody will miss them. */
-const INERT = /^AWS::(CDK::Metadata|Logs::LogGroup|S3::BucketPolicy|SNS::TopicPolicy)$/;
+const INERT = /^AWS::(CDK::Metadata|Logs::LogGroup|S3::BucketPolicy|SNS::TopicPolicy|SSM::Parameter)$/;
 
 function printLeftOut(cloud: LocalCloud): void {
   const counts = new Map<string, number>();
@@ -39,6 +40,7 @@ function printWelcome(cloud: LocalCloud, inboxes: readonly Inbox[]): void {
     [...secrets].map(([{ name, url, directUrl }, secret]) => [name, directUrl ?? url, secret]),
   );
   printLine();
+  setLocalDestinations(cloud, process.env).forEach((line) => printLine(line));
   printLine('State is in memory, and is gone when this stops. Mail is shown here and never sent.');
   printLeftOut(cloud);
 

@@ -1,5 +1,6 @@
 import { type AwsCall, awsError, type AwsReply, type Caller, type Need } from './aws-call';
 import type { Deployment } from './deployment';
+import { keyUse } from './key-use';
 import { nameIn } from './physical-ids';
 
 type OneOrMany = string | string[];
@@ -59,12 +60,14 @@ function isAbout({ Principal }: Statement, caller: Caller): boolean {
   return caller.kind === 'rule' && globMatches(Principal?.Service, 'events.amazonaws.com');
 }
 
-/** Decides calls as IAM would, from the roles and queue policies in the templates. */
+/** Decides calls as IAM would, from the policies of the roles, queues and keys in the templates. */
 export class Permissions {
   /** Roles with a policy that is not in the templates. Their calls are all allowed. */
   readonly unchecked: string[] = [];
   private readonly roleStatements = new Map<string, Statement[]>();
-  private readonly queueStatements: Statement[];
+  /** Those of queues and keys. */
+  private readonly resourceStatements: Statement[];
+  private readonly keyUse: (need: Need) => Need[];
   /** The condition keys that each resource's tags give, by its ARN. */
   private readonly tags = new Map<string, Record<string, string>>();
   private readonly invokePermissions: { FunctionName: string; Principal: string; SourceArn?: string }[];
@@ -93,9 +96,15 @@ export class Permissions {
         Object.fromEntries(tags.map(({ Key, Value }) => [`aws:resourcetag/${Key.toLowerCase()}`, Value])),
       );
     }
-    this.queueStatements = deployment
-      .ofType<PolicyProperties>('AWS::SQS::QueuePolicy')
-      .flatMap(({ properties }) => properties.PolicyDocument.Statement);
+    const queuePolicies = deployment.ofType<PolicyProperties>('AWS::SQS::QueuePolicy');
+    const keys = deployment.ofType<{ KeyPolicy?: PolicyProperties['PolicyDocument'] }>('AWS::KMS::Key');
+    this.resourceStatements = [
+      ...queuePolicies.flatMap(({ properties }) => properties.PolicyDocument.Statement),
+      ...keys.flatMap(
+        ({ arn, properties }) => properties.KeyPolicy?.Statement.map((one) => ({ ...one, Resource: arn })) ?? [],
+      ),
+    ];
+    this.keyUse = keyUse(deployment.resources);
     this.invokePermissions = deployment
       .ofType<Permissions['invokePermissions'][number]>('AWS::Lambda::Permission')
       .map(({ properties }) => properties);
@@ -107,7 +116,7 @@ export class Permissions {
 
   /** AWS's refusal, or undefined if the call may go ahead. */
   check(call: AwsCall, needs: readonly Need[]): AwsReply | undefined {
-    const missing = needs.find((need) => !this.allows(call.caller, need));
+    const missing = [...needs, ...needs.flatMap(this.keyUse)].find((need) => !this.allows(call.caller, need));
     if (!missing) return undefined;
     const message = `User: ${call.caller.arn} is not authorized to perform: ${missing.action} on resource: ${missing.resources[0]}`;
     const code = DENIAL_CODES[call.service];
@@ -130,9 +139,7 @@ export class Permissions {
       'aws:sourcearn': caller.kind === 'rule' ? caller.arn : undefined,
       'aws:sourceaccount': caller.kind === 'rule' ? caller.arn?.split(':')[4] : undefined,
     };
-    const shared = action.startsWith('sqs:')
-      ? this.queueStatements.filter((statement) => isAbout(statement, caller))
-      : [];
+    const shared = this.resourceStatements.filter((statement) => isAbout(statement, caller));
     const effects = [...own, ...shared]
       .filter((statement) => globMatches(statement.Action, action, 'i') && conditionsHold(statement, context))
       .filter((statement) => resources.some((resource) => globMatches(statement.Resource, resource)))

@@ -72,6 +72,7 @@ test("a subscriber reads only its own queue, its own receipts and its own source
     'sqs:DeleteMessage Subscription/billing/Queue',
     'sqs:GetQueueAttributes Subscription/billing/Queue',
     'sqs:ReceiveMessage Subscription/billing/Queue',
+    'sqs:SendMessage Subscription/billing/DeadLetterQueue',
   ]);
   expect(grantsOf(/auditHandler/).filter((grant) => grant.startsWith('s3:'))).toEqual([
     's3:GetObject Bucket/github-enterprise/*',

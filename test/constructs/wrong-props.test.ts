@@ -1,9 +1,10 @@
 import { CfnParameter, Duration, Size, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
-import { EventId, Provider, WebhookSubscription } from '../../lib';
+import { EventId, Provider, WebhookInbox, WebhookSubscription } from '../../lib';
 import { newInbox, testFunction } from '../support/apps';
 
 const stripe = { provider: Provider.stripe() };
+const either = { $or: Array.from({ length: 10 }, (_, n) => ({ n: [n] })) };
 const hmac = { signatureHeader: 'X-Sig', id: EventId.fromBody('id') };
 
 test.each([
@@ -11,6 +12,7 @@ test.each([
   [{ retention: 35 }, /retention is 35\. Use a Duration/],
   [{ maxBodySize: Size.mebibytes(5) }, /maxBodySize is "5242880 bytes"\. Use a Size of at most 4500 KiB/],
   [{ throttle: { rateLimit: 0 } }, /throttle\.rateLimit is 0\. Use a whole number/],
+  [{ domain: { domainName: 'hooks.example.com' } }, /domain\.domainName is "hooks.example.com"/],
   [{ inboxName: 'default' }, /inboxName is "default"/],
 ])('the inbox refuses %j', (props, message) => {
   expect(() => newInbox(props)).toThrow(message);
@@ -68,6 +70,19 @@ test.each([
   [{ sources: [] }, /sources is \[\]\. Give a list with at least one entry/],
   [{ types: ['*.paid'] }, /one \* at its end/],
   [{ types: Array.from({ length: 60 }, (_, n) => `a.long.type.${n}`) }, /EventBridge allows 2048/],
+  [{ payload: { status: 'paid' } }, /payload is .*Each field takes a list/],
+  [{ payload: { id: [2 ** 60] } }, /match its neighbours/],
+  [{ payload: { a: [{ regex: '.' }] } }, /\{"regex":"\."\} is not valid/],
+  [{ payload: { a: either, b: either, c: either } }, /\$or combinations is 2000/],
+  [{ headers: { 'X-Tenant': ['a'] } }, /headers has "x-tenant", which the inbox lacks/],
+  [{ timeout: Duration.minutes(1) }, /timeout is 1 minute\. Use a Duration from 1 second to 10 seconds/],
+  [{ destination: { url: 'https://a.invalid' } }, /a subscription has one consumer/],
+  [{ handler: undefined, destination: { url: 'http://a.invalid' } }, /must not travel in the clear/],
+  [
+    { handler: undefined, destination: { url: 'https://user:word@a.invalid' } },
+    /destination.url is "a URL with credentials"/,
+  ],
+  [{ handler: undefined, maxConcurrency: 5 }, /your own poller sets its own pace/],
   [{ maxConcurrency: 1 }, /maxConcurrency is 1\. Use a whole number from 2/],
   [{ batchSize: 11 }, /batchSize is 11/],
   [{ retry: { minDelay: Duration.hours(1), maxDelay: Duration.minutes(1) } }, /retry\.maxDelay is 1 minute/],
@@ -81,4 +96,18 @@ test.each([
     new WebhookSubscription(team, 'mine', { inbox, handler: testFunction(team, 'Handler'), ...props });
     Template.fromStack(team);
   }).toThrow(message);
+});
+
+test('a bus refuses a 31st rule with a wildcard', () => {
+  const { inbox, stack } = newInbox();
+  for (let n = 0; n <= 30; n++) inbox.addSubscription(`s${n}`, { payload: { path: [{ wildcard: 'a*b' }] } });
+  expect(() => Template.fromStack(stack)).toThrow(/31 subscriptions use wildcard/);
+});
+
+test("a handler of another app's inbox must name its sources, to be granted no others' bodies", () => {
+  const { stack } = newInbox();
+  const props = { inbox: WebhookInbox.fromInboxName(stack, 'Other', 'other'), providers: ['github'] };
+  expect(() => new WebhookSubscription(stack, 'mine', { ...props, handler: testFunction(stack, 'Handler') })).toThrow(
+    /Name the sources too/,
+  );
 });

@@ -1,5 +1,6 @@
 // Situations that between them make the functions use every call they have.
 import { randomUUID } from 'node:crypto';
+import { listDeadLetters, redrive } from '../../lib/ops/dead-letters';
 import { addRecorder, synthInbox } from '../support/apps';
 import { by, chain, error, failEntries, roleOf, twice, when } from './faults';
 import { makeEvent, Witness } from './witness';
@@ -28,6 +29,9 @@ export const SCENARIOS = {
   'a bus that fails once': { background: () => untilEachHasFailedOnce('InternalFailure') },
   'a handler that fails once': {
     behaviour: ({ subscription, attempt }) => (subscription === 'target' && attempt === 1 ? 'throw' : undefined),
+  },
+  'a handler that rejects an event, which is then redriven': {
+    behaviour: ({ subscription, attempt }) => (subscription === 'target' && attempt === 1 ? 'reject' : undefined),
   },
   'a rule that delivers twice': { background: () => when(({ caller }) => caller.kind === 'rule', twice) },
   'two events for one change': { sharesChange: true },
@@ -81,6 +85,9 @@ export async function play(run, scenario, { isSite = () => false, fault = passOn
   await run.until(
     async () => {
       if (witness.faults > 0) roundsLeft--;
+      if ((await run.queueDepth(/target\/DeadLetterQueue$/)) > 0 && behaviour) {
+        await redrive(run.inbox, await listDeadLetters(run.inbox, { queue: 'target' }));
+      }
       const [retried] = events;
       if (!witness.acknowledged.has(retried.key)) await witness.post(retried);
       return witness.acknowledged.has(retried.key) && isDrained(run);

@@ -49,7 +49,7 @@ describe.each(SOURCES)('%s', (source) => {
       rawPath: `/webhooks/${source}`,
       headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toUpperCase(), value])),
       stageVariables: run.resource('AWS::ApiGatewayV2::Stage', /./).properties.StageVariables,
-      requestContext: { timeEpoch: Date.now() },
+      requestContext: { http: { method: 'POST' }, timeEpoch: Date.now() },
       body,
     };
     expect(JSON.parse((await verifier.invoke(JSON.stringify(event))).payload).statusCode).toBe(200);

@@ -5,6 +5,7 @@ import { GetQueueAttributesCommand, ReceiveMessageCommand } from '@aws-sdk/clien
 import { unmarshall } from '@aws-sdk/util-dynamodb';
 import { ok } from '../../lib/local/aws-call';
 import { LocalCloud } from '../../lib/local/local-cloud';
+import { setLocalDestinations } from '../../lib/local/local-destinations';
 import { setLocalSecrets } from '../../lib/local/local-secrets';
 import { eventBody, findEvent } from '../../lib/ops/events';
 import { findInboxes, sourceNamed } from '../../lib/ops/inbox';
@@ -23,7 +24,7 @@ export class Run {
   operatorCalls = [];
   /** Set it to stand between the functions and AWS: `(call, next) => reply`. */
   intercept;
-  /** Set it to choose how a recorder ends: `(webhook, call) => 'throw' | 'crash' | 'hang' | 'await signal' | undefined`. */
+  /** Set it to choose how a recorder ends: `(webhook, call) => 'throw' | 'reject' | 'crash' | 'hang' | 'await signal' | undefined`. */
   behaviour;
   agent = new Agent({ keepAlive: true });
 
@@ -47,6 +48,7 @@ export class Run {
       run.inboxes.flatMap(({ sources }) => sources),
       env,
     );
+    run.destinations = setLocalDestinations(run.cloud, env);
     return run;
   }
 

@@ -113,12 +113,12 @@ describe('one function that serves many subscriptions', () => {
   }
 
   test.each([
-    ['short', (n) => `team-${n}`, 7],
-    ['the longest', longName, 6],
+    ['short', (n) => `team-${n}`, 5],
+    ['the longest', longName, 4],
   ])('with %s names fits until it is refused', (_what, name, most) => {
     const fullest = serving(most, name);
     expect(broken(fullest)).toEqual([]);
-    expect(Math.max(...environmentSizes(fullest))).toBeGreaterThan(3400);
+    expect(Math.max(...environmentSizes(fullest))).toBeGreaterThan(3200);
     expect(() => serving(most + 1, name)).toThrow(
       /Handler\] With \d subscriptions its environment would take about \d+ bytes, and Lambda allows 4096\. Give some/,
     );

@@ -1,5 +1,6 @@
 import { Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import * as sns from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { refuse } from '../validation';
@@ -8,8 +9,8 @@ const AWS_KEY = 'alias/aws/sns';
 const admitting = new WeakSet<sns.ITopic>();
 
 /** The given topic or a new one, made such that CloudWatch can publish to it. */
-export function alarmTopic(scope: Construct, given?: sns.ITopic): sns.ITopic {
-  const topic = given ?? new sns.Topic(scope, 'Alarms', { enforceSSL: true });
+export function alarmTopic(scope: Construct, given?: sns.ITopic, masterKey?: kms.IKey): sns.ITopic {
+  const topic = given ?? new sns.Topic(scope, 'Alarms', { enforceSSL: true, masterKey });
   if (typeof topic.addToResourcePolicy !== 'function') refuse(scope, 'alarmTopic', topic, 'Pass an sns.ITopic.');
 
   const key: unknown = Stack.of(topic).resolve((topic.node.defaultChild as sns.CfnTopic | undefined)?.kmsMasterKeyId);

@@ -15,6 +15,8 @@ async function status(inbox: Inbox, { json }: GlobalOptions): Promise<void> {
   if (attention.length > 0) process.exitCode = 1;
   if (json) return printJson(report);
 
+  printLine(`Inbox ${report.inbox} in the stack ${report.stack}.`);
+  printLine();
   new Table(['SOURCE', 'PROVIDER', 'URL']).print(sources.map(({ name, provider, url }) => [name, provider, url]));
   printLine();
   printLine(`Events not yet on the bus: ${events.pending} pending, ${events.failed} failed.`);

@@ -1,7 +1,7 @@
 // A subscriber whose one side effect is to tell the test what it got. The test's answer decides how it ends.
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { subscriber } from 'cdk-webhook-inbox/subscriber';
+import { PermanentError, subscriber } from 'cdk-webhook-inbox/subscriber';
 
 function report(webhook) {
   const headers = {
@@ -33,6 +33,7 @@ export const handler = subscriber(
   async (webhook) => {
     const { ending, error } = await report(webhook);
     if (ending === 'throw') throw new Error(error);
+    if (ending === 'reject') throw new PermanentError(error);
     if (ending === 'crash') process.exit(1);
     if (ending === 'hang') await new Promise(() => {});
     if (ending === 'await signal') {

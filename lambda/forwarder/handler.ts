@@ -1,0 +1,72 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { withPayload } from '../inbox/envelope';
+import { sha256 } from '../inbox/identity';
+import { currentTime } from '../providers/schemes/header-scheme';
+import { hmac } from '../providers/schemes/hmac';
+import { clientSettings, describeError, requiredEnv } from '../runtime/aws';
+import { RetryLaterError, type Webhook } from '../subscriber';
+import { rawSubscriber } from '../subscriber/lambda-handler';
+import { SECRET_MAX_AGE_MS, SecretCache } from '../verifier/secret-cache';
+import { parseSecret, unexpired } from '../verifier/secret-value';
+import { DestinationEnv } from './settings';
+
+const logger = new Logger({ serviceName: requiredEnv(DestinationEnv.name) });
+const secrets = new SecretCache(new SecretsManagerClient(clientSettings(900)), (error) =>
+  logger.warn('using the last good secret', { cause: describeError(error) }),
+);
+const standardWebhooks = hmac({ encoding: 'base64', key: 'base64' });
+
+function bodyOf(webhook: Webhook, payloadText: string | undefined): string {
+  const { version, key, source, provider, id, type, receivedAt, headers, bytes = [] } = webhook;
+  const fields = { version, key, source, provider, id, type, receivedAt, headers };
+  if (payloadText !== undefined) return withPayload(fields, payloadText);
+  return JSON.stringify({ ...fields, bytes: Buffer.from(bytes).toString('base64') });
+}
+
+/** One signature for each unexpired secret, so that the receiver can change over at its own pace. */
+async function signatureHeaders(key: string, body: string): Promise<Record<string, string>> {
+  const entries = unexpired(parseSecret(await secrets.get(requiredEnv(DestinationEnv.secret), SECRET_MAX_AGE_MS)));
+  const usable = entries.filter(({ value }) => standardWebhooks.faultIn(value) === undefined);
+  if (usable.length === 0) throw new Error("The destination's secret has no unexpired value in base64.");
+  // The standard allows no dot in an ID, and a key may have one.
+  const [id, time] = [`msg_${sha256(key).slice(0, 32)}`, currentTime()];
+  const signatures = usable.map(
+    ({ value }) => `v1,${standardWebhooks.sign([`${id}.${time}.`, body], { secret: value })}`,
+  );
+  return { 'webhook-id': id, 'webhook-timestamp': time, 'webhook-signature': signatures.join(' ') };
+}
+
+/** `Retry-After` is a number of seconds or a date. */
+function secondsUntil(retryAfter: string): number {
+  return /^\d+$/.test(retryAfter) ? Number(retryAfter) : (Date.parse(retryAfter) - Date.now()) / 1000;
+}
+
+export const handler = rawSubscriber(async (webhook, payloadText) => {
+  const { key, signal } = webhook;
+  const body = bodyOf(webhook, payloadText());
+  const headers = {
+    'content-type': 'application/json',
+    'idempotency-key': key,
+    ...(await signatureHeaders(key, body)),
+  };
+  // Neither the URL nor the reply's body goes into an error: either may hold a credential.
+  const response = await fetch(requiredEnv(DestinationEnv.url), {
+    method: 'POST',
+    headers,
+    body,
+    signal,
+    redirect: 'manual',
+  }).catch((error: Error) => {
+    const reason = signal.aborted
+      ? 'it did not answer in time'
+      : ((error.cause as NodeJS.ErrnoException)?.code ?? error.name);
+    throw new Error(`The destination could not be reached: ${reason}.`);
+  });
+  await response.body?.cancel().catch(() => {});
+  if (response.ok) return;
+
+  const message = `The destination answered ${response.status}${response.status < 400 ? '. Redirects are not followed' : ''}.`;
+  const retryAfter = response.headers.get('retry-after');
+  throw retryAfter === null ? new Error(message) : new RetryLaterError(message, secondsUntil(retryAfter));
+});

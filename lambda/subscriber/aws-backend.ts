@@ -1,0 +1,72 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { S3Client } from '@aws-sdk/client-s3';
+import {
+  ChangeMessageVisibilityCommand,
+  DeleteMessageCommand,
+  SendMessageCommand,
+  SQSClient,
+} from '@aws-sdk/client-sqs';
+import { readBody, s3Client } from '../inbox/payload-bucket';
+import { clientSettings, describeError } from '../runtime/aws';
+import { InboxMetrics } from '../runtime/metrics';
+import type { Backend, QueueMessage } from './backend';
+import type { Result } from './delivery';
+import { Receipts } from './receipts';
+import type { SubscriptionSettings } from './settings';
+
+/** Leaves room for a TLS handshake on the sliver of a CPU that a 128 MB function has. */
+const ATTEMPT_TIMEOUT_MS = 2000;
+
+export class AwsBackend implements Backend {
+  readonly receipts: Receipts;
+  private readonly logger: Logger;
+  private readonly metrics: InboxMetrics;
+  private readonly sqs = new SQSClient(clientSettings(ATTEMPT_TIMEOUT_MS, 2));
+  private s3?: S3Client;
+
+  constructor(readonly settings: SubscriptionSettings) {
+    this.logger = new Logger({ serviceName: settings.name });
+    this.metrics = new InboxMetrics(settings.inbox);
+    this.receipts = new Receipts(new DynamoDBClient(clientSettings(ATTEMPT_TIMEOUT_MS)), settings.receipts);
+  }
+
+  readBody(payloadRef: string, signal: AbortSignal): Promise<Uint8Array> {
+    this.s3 ??= s3Client();
+    return readBody(this.s3, payloadRef, signal);
+  }
+
+  async hide({ receiptHandle }: QueueMessage, seconds: number): Promise<void> {
+    const request = { QueueUrl: this.settings.queueUrl, ReceiptHandle: receiptHandle };
+    try {
+      await this.sqs.send(new ChangeMessageVisibilityCommand({ ...request, VisibilityTimeout: Math.ceil(seconds) }));
+    } catch (error) {
+      this.logger.warn('retry delay not set', { cause: describeError(error) });
+    }
+  }
+
+  async deadLetter({ body }: QueueMessage): Promise<void> {
+    const QueueUrl = new URL(this.settings.deadLetterQueue, this.settings.queueUrl).href;
+    await this.sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: body }));
+  }
+
+  /** Never throws: if it fails, the message comes again and its receipt drops it. */
+  async remove({ receiptHandle }: QueueMessage): Promise<void> {
+    try {
+      await this.sqs.send(new DeleteMessageCommand({ QueueUrl: this.settings.queueUrl, ReceiptHandle: receiptHandle }));
+    } catch (error) {
+      this.logger.warn('message not deleted', { cause: describeError(error) });
+    }
+  }
+
+  report(key: string | undefined, { outcome, cause }: Result, lastChance: boolean): void {
+    const dimensions = { subscription: this.settings.name };
+    if (outcome === 'failed' || outcome === 'rejected') {
+      this.logger.error(lastChance || outcome === 'rejected' ? 'dead-lettered' : 'failed, will retry', { key, cause });
+      this.metrics.emit({ handlerFailed: 1 }, dimensions);
+    } else {
+      this.logger.info(outcome, { key, cause });
+      if (outcome === 'handled') this.metrics.emit({ handled: 1 }, dimensions);
+    }
+  }
+}

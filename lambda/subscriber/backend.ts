@@ -1,0 +1,25 @@
+import type { Result } from './delivery';
+import type { Receipts } from './receipts';
+import type { SubscriptionSettings } from './settings';
+
+export interface QueueMessage {
+  readonly body: string;
+  readonly receiptHandle: string;
+  readonly receiveCount: number;
+}
+
+export type ReceiptStore = Pick<Receipts, 'claim' | 'renew' | 'succeed' | 'release'>;
+
+/** All that the kit needs from outside the process, for one subscription. */
+export interface Backend {
+  readonly settings: SubscriptionSettings;
+  readonly receipts: ReceiptStore;
+  readBody(payloadRef: string, signal: AbortSignal): Promise<Uint8Array>;
+  /** Never throws: if it fails, the message comes back after the queue's own visibility timeout. */
+  hide(message: QueueMessage, seconds: number): Promise<void>;
+  deadLetter(message: QueueMessage): Promise<void>;
+  report(key: string | undefined, result: Result, lastChance: boolean): void;
+}
+
+/** A queue event may bring its own backend under this key. Lambda's events are JSON, so they never do. */
+export const OWN_BACKEND = Symbol.for('cdk-webhook-inbox.backend');

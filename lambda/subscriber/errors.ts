@@ -1,0 +1,25 @@
+// Marked with shared symbols, because a bundle can hold two copies of these classes.
+const PERMANENT = Symbol.for('cdk-webhook-inbox.permanent');
+const DELAY = Symbol.for('cdk-webhook-inbox.delay');
+
+/** Throw it when no retry can help. The event goes to the dead-letter queue at once. */
+export class PermanentError extends Error {
+  override name = 'PermanentError';
+  readonly [PERMANENT] = true;
+}
+
+/** Throw it to have the next attempt wait at least so long, as after a `Retry-After`. */
+export class RetryLaterError extends Error {
+  override name = 'RetryLaterError';
+  readonly [DELAY]: number;
+
+  constructor(message: string, seconds: number, options?: ErrorOptions) {
+    super(message, options);
+    this[DELAY] = seconds;
+  }
+}
+
+export const isPermanent = (error: unknown): boolean => PERMANENT in Object(error);
+
+/** In seconds. */
+export const requestedDelay = (error: unknown): number => Number((Object(error) as RetryLaterError)[DELAY]) || 0;

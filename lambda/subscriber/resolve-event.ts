@@ -1,0 +1,43 @@
+import type { Detail } from '../inbox/envelope';
+import { compilePattern, type EventPattern } from '../inbox/event-pattern';
+import { parseExactly, spanAt } from '../inbox/json-text';
+import { payloadText } from '../inbox/payload';
+import type { Backend } from './backend';
+import type { WebhookEvent } from './webhook';
+
+export interface Resolved<Payload> {
+  readonly event: WebhookEvent<Payload>;
+  /** The payload's JSON with its numbers as they were sent. Undefined for bytes. */
+  readonly payloadText: () => string | undefined;
+}
+
+/** As the bus would judge the payload. It too compares numbers as doubles. */
+function passes(filter: EventPattern, text: string | undefined): boolean {
+  return compilePattern({ payload: filter })(text === undefined ? {} : { payload: JSON.parse(text) as unknown });
+}
+
+/** Fetches a payload that travelled by reference. Undefined if it then fails the filter that the rule could not apply. */
+export async function resolveEvent<Payload>(
+  backend: Backend,
+  detail: Detail,
+  message: string,
+  signal: AbortSignal,
+): Promise<Resolved<Payload> | undefined> {
+  const { version, key, source, provider, id, type, receivedAt, headers, payloadRef } = detail;
+  const fields = { version, key, source, provider, id, type, receivedAt, headers };
+  if (payloadRef === undefined) {
+    const inlineText = (): string | undefined => {
+      const span = spanAt(message, ['detail', 'payload']);
+      return span && message.slice(span.start, span.end);
+    };
+    return { event: { ...fields, payload: detail.payload as Payload }, payloadText: inlineText };
+  }
+
+  const bytes = await backend.readBody(payloadRef, signal);
+  const text = payloadText(bytes, detail.payloadFormat ?? 'bytes');
+  const { payloadFilter } = backend.settings;
+  if (payloadFilter && !passes(payloadFilter, text)) return undefined;
+  const content =
+    text === undefined ? { payload: undefined as Payload, bytes } : { payload: parseExactly(text) as Payload };
+  return { event: { ...fields, ...content }, payloadText: () => text };
+}

@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import type { Context, SQSEvent } from 'aws-lambda';
+import { toBusEntry, toMessage } from '../inbox/envelope';
+import { fieldOf, readPayload } from '../inbox/payload';
+import { ROW_VERSION } from '../inbox/stored-event';
+import { type Backend, OWN_BACKEND } from '../subscriber/backend';
+import { MemoryReceipts } from './memory-receipts';
+
+export interface TestWebhook {
+  /** `test` by default. */
+  readonly source?: string;
+  /** The source's name by default. */
+  readonly provider?: string;
+  /** The payload's `id` by default, or a new one. */
+  readonly id?: string;
+  /** The payload's `type` by default. */
+  readonly type?: string;
+  readonly headers?: Record<string, string>;
+  readonly replayed?: boolean;
+}
+
+export interface TestReceipt {
+  readonly state: 'running' | 'retrying' | 'dead' | 'done' | 'skipped' | 'discarded';
+  readonly attempts: number;
+  readonly error?: string;
+}
+
+/** A subscription in memory. Its events go through the real kit, with no stack and no AWS. */
+export class TestSubscription {
+  private readonly receipts = new MemoryReceipts();
+  private readonly bodies = new Map<string, Uint8Array>();
+  private readonly backend: Backend;
+
+  constructor(name = 'test') {
+    const retry = { maxAttempts: 30, minDelaySeconds: 5, maxDelaySeconds: 900 };
+    const places = { inbox: 'test', queueUrl: '', deadLetterQueue: '', receipts: '' };
+    this.backend = {
+      settings: { name, ...places, retentionSeconds: '0', visibilitySeconds: 30, retry },
+      receipts: this.receipts,
+      readBody: (payloadRef) => Promise.resolve(this.bodies.get(payloadRef) ?? new Uint8Array()),
+      hide: () => Promise.resolve(),
+      deadLetter: () => Promise.resolve(),
+      report: () => {},
+    };
+  }
+
+  /** The queue event for a payload: a value, or a body as a string or bytes. Pass it again to play a retry. */
+  event(payload: unknown, webhook: TestWebhook = {}): SQSEvent {
+    const isBody = typeof payload === 'string' || ArrayBuffer.isView(payload);
+    const body = Buffer.from(isBody ? (payload as string) : JSON.stringify(payload));
+    const headers = Object.fromEntries(
+      Object.entries(webhook.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
+    );
+    const parsed = readPayload(body, headers['content-type']);
+    const { source = 'test', provider = source, id = fieldOf(parsed, 'id') ?? randomUUID() } = webhook;
+    const payloadRef = randomUUID();
+    this.bodies.set(payloadRef, body);
+
+    const row = {
+      ...{
+        version: ROW_VERSION,
+        key: `${source}/${id}`,
+        source,
+        provider,
+        id,
+        headers,
+        payloadRef,
+        format: parsed.format,
+      },
+      ...{ type: webhook.type ?? fieldOf(parsed, 'type') ?? 'unknown', receivedAt: new Date().toISOString() },
+    };
+    const replay = webhook.replayed ? { id: randomUUID(), force: false } : undefined;
+    const record = {
+      messageId: randomUUID(),
+      body: toMessage(toBusEntry({ ...row, state: 'published', expiresAt: 0 }, replay)),
+      attributes: { ApproximateReceiveCount: '1' },
+    };
+    return { Records: [record], [OWN_BACKEND]: this.backend } as unknown as SQSEvent;
+  }
+
+  /** What the kit has recorded for an event's key, which is `<source>/<id>`. */
+  receipt(key: string): TestReceipt | undefined {
+    const receipt = this.receipts.rows.get(key);
+    return receipt && { state: receipt.state, attempts: receipt.attempts, error: receipt.error };
+  }
+}
+
+/** The queue event for a payload, in a subscription of its own. */
+export function queueEvent(payload: unknown, webhook?: TestWebhook): SQSEvent {
+  return new TestSubscription().event(payload, webhook);
+}
+
+/** As much of Lambda's context as the kit needs. */
+export function lambdaContext(timeoutMs = 30_000): Pick<Context, 'getRemainingTimeInMillis'> {
+  return { getRemainingTimeInMillis: () => timeoutMs };
+}

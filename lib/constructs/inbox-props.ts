@@ -1,0 +1,70 @@
+import type { Duration, RemovalPolicy, Size } from 'aws-cdk-lib';
+import type * as kms from 'aws-cdk-lib/aws-kms';
+import type * as logs from 'aws-cdk-lib/aws-logs';
+import type * as sns from 'aws-cdk-lib/aws-sns';
+import type { CustomDomain } from './front-door';
+
+/** Requests beyond these limits get 429, which a provider that never retries does not survive. */
+export interface Throttle {
+  /**
+   * Requests a second, for each source.
+   * @default 500
+   */
+  readonly rateLimit?: number;
+  /**
+   * Requests at once, for each source.
+   * @default 1000
+   */
+  readonly burstLimit?: number;
+}
+
+export interface WebhookInboxProps {
+  /**
+   * The name of the bus, and the `service` dimension of the metrics.
+   * Changing it replaces the bus and its rules: events published during that deploy may reach no subscription.
+   * @default - made from the stack's name and the construct's path
+   */
+  readonly inboxName?: string;
+  /**
+   * How long an event is kept, and so how long a repeat of it is recognised.
+   * Lowering it also shortens the life of the large bodies that are already stored.
+   * @default Duration.days(35)
+   */
+  readonly retention?: Duration;
+  /**
+   * The largest body that is accepted, up to 4,500 KiB.
+   * @default Size.mebibytes(4)
+   */
+  readonly maxBodySize?: Size;
+  /** @default - the API's own address */
+  readonly domain?: CustomDomain;
+  /** @default - 500 requests a second, in bursts of 1,000 */
+  readonly throttle?: Throttle;
+  /**
+   * What becomes of the tables, bucket, queues, secrets and logs when they leave the stack.
+   * @default RemovalPolicy.RETAIN
+   */
+  readonly removalPolicy?: RemovalPolicy;
+  /**
+   * Your own key for the table, bucket, queues, bus, secrets and topic, and for subscriptions.
+   * @default - keys that AWS manages
+   */
+  readonly encryptionKey?: kms.IKey;
+  /**
+   * Whether the inbox's functions send traces to X-Ray.
+   * @default false
+   */
+  readonly tracing?: boolean;
+  /** @default RetentionDays.TWO_MONTHS */
+  readonly logRetention?: logs.RetentionDays;
+  /**
+   * Where alarms are sent. If it is imported or has a key, let CloudWatch publish to it and use the key.
+   * @default - a new topic, to which you subscribe
+   */
+  readonly alarmTopic?: sns.ITopic;
+  /**
+   * Whether to make a CloudWatch dashboard.
+   * @default true
+   */
+  readonly createDashboard?: boolean;
+}

@@ -1,0 +1,110 @@
+import { Stack, Validations } from 'aws-cdk-lib';
+import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
+import { Alias, Key } from 'aws-cdk-lib/aws-kms';
+import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { Provider, WebhookInbox, WebhookSubscription } from '../../lib';
+import { newApp, newInbox } from '../support/apps';
+import { Run } from '../support/run';
+
+function productionApp() {
+  const app = newApp();
+  const stack = new Stack(app, 'Test');
+  const encryptionKey = new Key(stack, 'Key', { enableKeyRotation: true });
+  const props = {
+    encryptionKey,
+    tracing: true,
+    logRetention: RetentionDays.ONE_WEEK,
+    throttle: { rateLimit: 7, burstLimit: 9 },
+  };
+  for (const id of ['First', 'Second']) {
+    const inbox = new WebhookInbox(stack, id, props);
+    inbox.addSource('stripe', { provider: Provider.stripe() });
+    inbox.addSubscription('app', { destination: { url: 'https://app.invalid/' } });
+    new WebhookSubscription(new Stack(app, `Team${id}`), 'audit', { inbox });
+  }
+  return { app, stack, encryptionKey };
+}
+
+const { app, stack, encryptionKey } = productionApp();
+const template = Template.fromStack(stack);
+
+test('one key covers the tables, bucket, queues, bus, secrets and topic', () => {
+  const key = stack.resolve(encryptionKey.keyArn);
+  template.allResourcesProperties('AWS::DynamoDB::Table', { SSESpecification: { KMSMasterKeyId: key } });
+  template.allResourcesProperties('AWS::S3::Bucket', {
+    BucketEncryption: {
+      ServerSideEncryptionConfiguration: [{ ServerSideEncryptionByDefault: { KMSMasterKeyID: key } }],
+    },
+  });
+  template.allResourcesProperties('AWS::Events::EventBus', {
+    KmsKeyIdentifier: key,
+    DeadLetterConfig: Match.anyValue(),
+  });
+  template.allResourcesProperties('AWS::SecretsManager::Secret', { KmsKeyId: key });
+  template.allResourcesProperties('AWS::SNS::Topic', { KmsMasterKeyId: key });
+  const unkeyed = Object.keys(
+    template.findResources('AWS::SQS::Queue', { Properties: { KmsMasterKeyId: Match.absent() } }),
+  );
+  expect(unkeyed).toEqual([
+    expect.stringMatching(/^FirstBusDeadLetters/),
+    expect.stringMatching(/^SecondBusDeadLetters/),
+  ]);
+});
+
+test('its policy lets EventBridge and CloudWatch in, for this account', () => {
+  const statement = {
+    Principal: { Service: Match.arrayWith(['cloudwatch.amazonaws.com', 'events.amazonaws.com']) },
+    Action: ['kms:Decrypt', 'kms:GenerateDataKey*'],
+    Condition: { StringEquals: { 'aws:SourceAccount': { Ref: 'AWS::AccountId' } } },
+  };
+  template.hasResourceProperties('AWS::KMS::Key', {
+    KeyPolicy: { Statement: Match.arrayWith([Match.objectLike(statement)]) },
+  });
+});
+
+test('tracing, log retention and throttling reach every function, log and stage', () => {
+  template.allResourcesProperties('AWS::Lambda::Function', { TracingConfig: { Mode: 'Active' } });
+  template.allResourcesProperties('AWS::Logs::LogGroup', { RetentionInDays: 7 });
+  template.allResourcesProperties('AWS::ApiGatewayV2::Stage', {
+    DefaultRouteSettings: { ThrottlingRateLimit: 7, ThrottlingBurstLimit: 9 },
+  });
+});
+
+test("two inboxes run in one stack, each with its own events, and reach other stacks' queues through the key", async () => {
+  const run = await Run.start(app.synth().directory);
+  try {
+    for (const [n, inbox] of run.inboxes.entries()) {
+      run.inbox = inbox;
+      await run.deliver('stripe', { id: 'same' });
+      expect(
+        await Promise.all([/TeamFirst.*\/Queue$/, /TeamSecond.*\/Queue$/].map((queue) => run.queueDepth(queue))),
+      ).toEqual([1, n]);
+    }
+  } finally {
+    await run.close();
+  }
+});
+
+test("these settings pass the template validator and cdk-nag's AwsSolutions pack", () => {
+  const { CDK_VALIDATION } = process.env;
+  delete process.env.CDK_VALIDATION;
+  const checked = productionApp().app;
+  Validations.of(checked).addPlugins(new AwsSolutionsChecks(checked));
+  try {
+    expect(() => checked.synth()).not.toThrow();
+    expect(process.exitCode).toBeFalsy();
+  } finally {
+    process.env.CDK_VALIDATION = CDK_VALIDATION;
+  }
+});
+
+test('a key whose policy cannot be set is refused or warned of', () => {
+  const { stack: other } = newInbox();
+  const inboxWith = (id, key) => new WebhookInbox(other, id, { encryptionKey: key });
+  inboxWith('Imported', Key.fromKeyArn(other, 'Key', 'arn:aws:kms:us-east-1:111122223333:key/1'));
+  Annotations.fromStack(other).hasWarning('/Test/Imported', Match.stringLikeRegexp('must allow events.amazonaws.com'));
+  expect(() => inboxWith('Managed', Alias.fromAliasName(other, 'Alias', 'alias/aws/sqs'))).toThrow(
+    /encryptionKey is "alias\/aws\/sqs"/,
+  );
+});
