@@ -35,7 +35,7 @@ const parameterName = (inboxName: string): string => `/webhook-inbox/${inboxName
  * A parameter and not an export, since an export cannot change while another stack uses it.
  * @internal
  */
-export function publishForOtherApps(inbox: IWebhookInbox): void {
+export function publishForOtherApps(inbox: Construct & IWebhookInbox): void {
   const stack = Stack.of(inbox);
   const values: Record<(typeof FIELDS)[number], string> = {
     bucketName: inbox.bucket.bucketName,

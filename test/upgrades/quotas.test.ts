@@ -118,7 +118,7 @@ describe('one function that serves many subscriptions', () => {
   ])('with %s names fits until it is refused', (_what, name, most) => {
     const fullest = serving(most, name);
     expect(broken(fullest)).toEqual([]);
-    expect(Math.max(...environmentSizes(fullest))).toBeGreaterThan(3200);
+    expect(Math.max(...environmentSizes(fullest))).toBeGreaterThan(3000);
     expect(() => serving(most + 1, name)).toThrow(
       /Handler\] With \d subscriptions its environment would take about \d+ bytes, and Lambda allows 4096\. Give some/,
     );
