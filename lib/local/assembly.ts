@@ -11,16 +11,32 @@ export interface TemplateResource {
 
 export interface Template {
   readonly Resources?: Record<string, TemplateResource>;
-  readonly Outputs?: Record<string, { Value: unknown; Export?: { Name: unknown } }>;
   readonly Parameters?: Record<string, { Type?: string; Default?: unknown }>;
+  readonly Outputs?: Record<string, { Value: unknown; Condition?: string; Export?: { Name: unknown } }>;
   readonly Conditions?: Record<string, unknown>;
   readonly Mappings?: Record<string, Record<string, Record<string, unknown>>>;
 }
 
+export interface Stack {
+  readonly name: string;
+  readonly template: Template;
+  /** Of a nested stack: its parent, and its logical ID there. */
+  readonly nestedIn?: { readonly stack: Stack; readonly logicalId: string };
+}
+
 export interface Assembly {
-  readonly stacks: { readonly name: string; readonly template: Template }[];
+  readonly stacks: Stack[];
   /** From an asset's key in the staging bucket to its folder. */
   readonly assets: Map<string, string>;
+  /** The kinds of lookup, such as `vpc-provider`, for which CDK used dummy values. */
+  readonly missingLookups: Set<string>;
+}
+
+export const NESTED_STACK = 'AWS::CloudFormation::Stack';
+
+interface Manifest {
+  readonly artifacts?: Record<string, Artifact>;
+  readonly missing?: { provider: string }[];
 }
 
 interface Artifact {
@@ -30,28 +46,53 @@ interface Artifact {
 }
 
 interface AssetManifest {
-  readonly files?: Record<string, { source: { path: string }; destinations: Record<string, { objectKey: string }> }>;
+  readonly files?: Record<string, { source: { path?: string }; destinations: Record<string, { objectKey: string }> }>;
 }
 
 const readJson = <T>(file: string): T => JSON.parse(readFileSync(file, 'utf8')) as T;
 
+/** The verifier's asset holds an imported secret's complete ARN, so the template must keep it too. */
+const COMPLETE_SECRET_ARN = /(arn:aws:secretsmanager:[\w-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z\d]{6}(?=["\\]))/;
+
 /** A stack that is bound to a real account has its number written into its ARNs. */
 function inLocalAccount(template: string, environment = ''): string {
   const [, account = ACCOUNT, region = REGION] = /^aws:\/\/(?:(\d{12})|[^/]*)\/(?:(.*-\d)$)?/.exec(environment) ?? [];
-  return template.replaceAll(account, ACCOUNT).replaceAll(`:${region}:`, `:${REGION}:`);
+  return template
+    .split(COMPLETE_SECRET_ARN)
+    .map((part, n) => (n % 2 ? part : part.replaceAll(account, ACCOUNT).replaceAll(`:${region}:`, `:${REGION}:`)))
+    .join('');
 }
 
-export function readAssembly(dir: string, into: Assembly = { stacks: [], assets: new Map() }): Assembly {
-  const { artifacts = {} } = readJson<{ artifacts?: Record<string, Artifact> }>(join(dir, 'manifest.json'));
+function addStack(into: Assembly, place: Omit<Stack, 'template'>, file: string, environment?: string): void {
+  const stack = { ...place, template: JSON.parse(inLocalAccount(readFileSync(file, 'utf8'), environment)) as Template };
+  into.stacks.push(stack);
+  for (const [logicalId, { Type, Properties }] of Object.entries(stack.template.Resources ?? {})) {
+    if (Type !== NESTED_STACK) continue;
+    const [assetKey = ''] = /[\da-f]{64}\.json/.exec(JSON.stringify(Properties?.TemplateURL)) ?? [];
+    const nestedFile = [...into.assets].find(([key]) => assetKey && key.endsWith(assetKey))?.[1];
+    const nested = { name: `${stack.name}-${logicalId}`, nestedIn: { stack, logicalId } };
+    if (nestedFile) addStack(into, nested, nestedFile, environment);
+  }
+}
+
+export function readAssembly(
+  dir: string,
+  into: Assembly = { stacks: [], assets: new Map(), missingLookups: new Set() },
+): Assembly {
+  const { artifacts = {}, missing = [] } = readJson<Manifest>(join(dir, 'manifest.json'));
+  for (const { provider } of missing) into.missingLookups.add(provider);
+  // Assets come first, since a nested stack's template is one.
+  for (const { type, properties } of Object.values(artifacts)) {
+    if (type !== 'cdk:asset-manifest') continue;
+    const { files = {} } = readJson<AssetManifest>(join(dir, properties.file));
+    for (const { source, destinations } of Object.values(files)) {
+      for (const { objectKey } of Object.values(destinations))
+        if (source.path) into.assets.set(objectKey, resolve(dir, source.path));
+    }
+  }
   for (const [id, { type, environment, properties }] of Object.entries(artifacts)) {
     if (type === 'aws:cloudformation:stack') {
-      const text = inLocalAccount(readFileSync(join(dir, properties.templateFile), 'utf8'), environment);
-      into.stacks.push({ name: properties.stackName ?? id, template: JSON.parse(text) as Template });
-    } else if (type === 'cdk:asset-manifest') {
-      const { files = {} } = readJson<AssetManifest>(join(dir, properties.file));
-      for (const { source, destinations } of Object.values(files)) {
-        for (const { objectKey } of Object.values(destinations)) into.assets.set(objectKey, resolve(dir, source.path));
-      }
+      addStack(into, { name: properties.stackName ?? id }, join(dir, properties.templateFile), environment);
     } else if (type === 'cdk:cloud-assembly') {
       readAssembly(join(dir, properties.directoryName), into);
     }

@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../lambda/runtime/user-error';
 import { ACCOUNT, arnOf, REGION } from './account';
-import type { Assembly, TemplateResource } from './assembly';
+import { type Assembly, NESTED_STACK, type Stack, type TemplateResource } from './assembly';
 import { type PhysicalIds, physicalIds } from './physical-ids';
 
 export interface Resource<Properties = Record<string, unknown>> extends PhysicalIds {
@@ -16,15 +17,22 @@ export interface Addresses {
   readonly apis: readonly string[];
 }
 
-type Stack = Assembly['stacks'][number];
-
 export const HTTP_API = 'AWS::ApiGatewayV2::Api';
+
+/** An inbox gives its API the name of its bus. */
+function isInboxApi({ template }: Stack, { Type, Properties }: TemplateResource): boolean {
+  const isNamesake = (other: TemplateResource): boolean =>
+    other.Type === 'AWS::Events::EventBus' && isDeepStrictEqual(other.Properties?.Name, Properties?.Name);
+  return Type === HTTP_API && Object.values(template.Resources ?? {}).some(isNamesake);
+}
 
 /** The templates of an assembly with every intrinsic function worked out: what CloudFormation would create. */
 export class Deployment {
   readonly resources: Resource[];
   /** Output values by stack name and output key. */
   readonly outputs: Map<string, Record<string, string>>;
+  /** Resources and outputs that have no value in a local run, each with the reason. */
+  readonly unresolved: string[] = [];
   private readonly apis: TemplateResource[];
   private readonly requestedTypes = new Set<string>();
 
@@ -33,26 +41,35 @@ export class Deployment {
     readonly addresses: Addresses,
   ) {
     const { stacks } = assembly;
-    this.apis = stacks
-      .flatMap(({ template }) => Object.values(template.Resources ?? {}))
-      .filter(({ Type }) => Type === HTTP_API);
-    this.resources = stacks.flatMap((stack) =>
-      Object.entries(stack.template.Resources ?? {})
-        .filter(([, { Condition }]) => Condition === undefined || this.resolve(stack, { Condition }))
-        .map(([logicalId, { Type, Properties = {}, Metadata }]) => ({
-          ...this.idsOf(stack, logicalId),
-          type: Type,
-          path: ((Metadata?.['aws:cdk:path'] as string | undefined) ?? logicalId).replace(/\/Resource$/, ''),
-          properties: this.resolve(stack, Properties) as Record<string, unknown>,
-        })),
-    );
+    const declared = stacks
+      .flatMap((stack) =>
+        Object.entries(stack.template.Resources ?? {}).map(([logicalId, resource]) => ({ stack, logicalId, resource })),
+      )
+      // A macro, such as `Fn::ForEach`, stands among the resources with no type.
+      .filter(({ stack, resource }) => resource.Type && this.holds(stack, resource.Condition))
+      // The first API gets the port that the user chose.
+      .sort((a, b) => Number(isInboxApi(b.stack, b.resource)) - Number(isInboxApi(a.stack, a.resource)));
+    this.apis = declared.map(({ resource }) => resource).filter(({ Type }) => Type === HTTP_API);
+    this.resources = declared.flatMap(({ stack, logicalId, resource: { Type, Properties = {}, Metadata } }) => {
+      const path = ((Metadata?.['aws:cdk:path'] as string | undefined) ?? logicalId).replace(/\/Resource$/, '');
+      const isRead = Type === NESTED_STACK && this.nestedStack(stack, logicalId);
+      return isRead
+        ? []
+        : this.unlessUnresolved(path, () => ({
+            ...this.idsOf(stack, logicalId),
+            type: Type,
+            path,
+            properties: this.resolve(stack, Properties) as Record<string, unknown>,
+          }));
+    });
     this.outputs = new Map(
       stacks.map((stack) => {
-        const entries = Object.entries(stack.template.Outputs ?? {});
-        return [
-          stack.name,
-          Object.fromEntries(entries.map(([key, { Value }]) => [key, String(this.resolve(stack, Value))])),
-        ];
+        const entries = Object.entries(stack.template.Outputs ?? {})
+          .filter(([, { Condition }]) => this.holds(stack, Condition))
+          .flatMap(([key, { Value }]) =>
+            this.unlessUnresolved(`the output ${key}`, () => [key, String(this.resolve(stack, Value))] as const),
+          );
+        return [stack.name, Object.fromEntries(entries)];
       }),
     );
   }
@@ -62,16 +79,48 @@ export class Deployment {
     return this.resources.filter(({ type }) => types.includes(type)) as Resource<Properties>[];
   }
 
+  isRequested(type: string): boolean {
+    return this.requestedTypes.has(type);
+  }
+
   /** The resources that no part of the runner has asked for. */
   leftOut(): Resource[] {
-    return this.resources.filter(({ type }) => !this.requestedTypes.has(type));
+    return this.resources.filter(({ type }) => !this.isRequested(type));
+  }
+
+  private holds(stack: Stack, Condition?: string): boolean {
+    return Condition === undefined || Boolean(this.resolve(stack, { Condition }));
+  }
+
+  /** An app's other resources may rest on transforms that only CloudFormation runs. They must not stop the inbox. */
+  private unlessUnresolved<T>(what: string, work: () => T): T[] {
+    try {
+      return [work()];
+    } catch (error) {
+      this.unresolved.push(`${what}: ${(error as Error).message}`);
+      return [];
+    }
+  }
+
+  private nestedStack(parent: Stack, logicalId: string): Stack | undefined {
+    return this.assembly.stacks.find(({ nestedIn }) => nestedIn?.stack === parent && nestedIn.logicalId === logicalId);
+  }
+
+  private passedToNested({ nestedIn }: Stack, parameter: string): unknown {
+    if (!nestedIn) return undefined;
+    const { Parameters = {} } = nestedIn.stack.template.Resources?.[nestedIn.logicalId]?.Properties ?? {};
+    return this.resolve(nestedIn.stack, (Parameters as Record<string, unknown>)[parameter]);
   }
 
   private idsOf(stack: Stack, logicalId: string): PhysicalIds {
     const resource = stack.template.Resources?.[logicalId];
-    if (!resource) throw new UserError(`${stack.name} refers to ${logicalId}, which has no value in a local run.`);
+    if (!resource) throw new UserError(`it refers to ${logicalId}, which has no value in a local run`);
     const property = (name: string): string | undefined => this.resolve(stack, resource.Properties?.[name]) as string;
-    return physicalIds(resource.Type, stack.name, logicalId, property, this.addresses.aws);
+    const named = (by: typeof property): PhysicalIds =>
+      physicalIds(resource.Type, stack.name, logicalId, by, this.addresses.aws);
+    const ids = named(property);
+    // CloudFormation adds the suffix that SQS demands.
+    return property('FifoQueue') && !property('QueueName') ? named(() => `${ids.name}.fifo`) : ids;
   }
 
   private ref(stack: Stack, name: string): unknown {
@@ -84,6 +133,8 @@ export class Deployment {
       'AWS::StackId': arnOf('cloudformation', `stack/${stack.name}/local`),
     };
     if (name.startsWith('AWS::')) return pseudo[name];
+    const passed = stack.template.Parameters?.[name] && this.passedToNested(stack, name);
+    if (passed !== undefined) return passed;
     const parameter = stack.template.Parameters?.[name];
     if (!parameter) return this.idsOf(stack, name).ref;
     const stored = parameter.Type?.startsWith('AWS::SSM::Parameter::Value')
@@ -106,6 +157,8 @@ export class Deployment {
 
   private attribute(stack: Stack, logicalId: string, name: string): string | undefined {
     const ids = this.idsOf(stack, logicalId);
+    const nested = this.nestedStack(stack, logicalId);
+    if (nested) return this.resolve(nested, nested.template.Outputs?.[name.replace(/^Outputs\./, '')]?.Value) as string;
     if (name === 'ApiEndpoint')
       return this.addresses.apis[this.apis.findIndex((api) => api === stack.template.Resources?.[logicalId])];
     if (name.endsWith('Arn')) return ids.arn;

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { findInboxes, type Inbox } from '../ops/inbox';
@@ -9,7 +8,9 @@ import { listenForApi, LocalCloud } from './local-cloud';
 import { setLocalDestinations } from './local-destinations';
 import { setLocalSecrets } from './local-secrets';
 import { narrateLog, narrateMail } from './narrator';
-import { synthesize } from './synth';
+import { ProjectWatcher } from './project-watcher';
+import { reloadOnEdits } from './reloader';
+import { synthesizeWithOrWithoutDocker } from './synth';
 
 export interface DevOptions {
   readonly app?: string;
@@ -20,16 +21,20 @@ export interface DevOptions {
 /** Types that have nothing to do in a local run, so that nobody will miss them. */
 const INERT = /^AWS::(CDK::Metadata|Logs::LogGroup|S3::BucketPolicy|SNS::TopicPolicy|SSM::Parameter)$/;
 
-function printLeftOut(cloud: LocalCloud): void {
+function printLeftOut(cloud: LocalCloud, withoutDocker = false): void {
   const counts = new Map<string, number>();
   for (const { type } of cloud.deployment.leftOut())
     if (!INERT.test(type)) counts.set(type, (counts.get(type) ?? 0) + 1);
   const types = [...counts].map(([type, count]) => (count > 1 ? `${type} (${count})` : type));
   printLine(`Not run locally: ${['throttling', 'expiry', ...types].join(', ')}.`);
-  for (const part of cloud.partsLeftOut) printLine(`Left out: ${part}.`);
+  const parts = [...cloud.partsLeftOut, ...cloud.deployment.unresolved];
+  const lookups = [...cloud.deployment.assembly.missingLookups].join(', ');
+  if (lookups) parts.push(`lookups that cdk.context.json does not answer (${lookups}): they have dummy values`);
+  if (withoutDocker) parts.push('code that is built in Docker, which failed. A NodejsFunction needs only esbuild');
+  for (const part of parts) printLine(`Left out: ${part}.`);
 }
 
-function printWelcome(cloud: LocalCloud, inboxes: readonly Inbox[]): void {
+function printWelcome(cloud: LocalCloud, inboxes: readonly Inbox[], withoutDocker?: boolean): void {
   const secrets = setLocalSecrets(
     cloud.secrets,
     inboxes.flatMap(({ sources }) => sources),
@@ -42,7 +47,7 @@ function printWelcome(cloud: LocalCloud, inboxes: readonly Inbox[]): void {
   printLine();
   setLocalDestinations(cloud, process.env).forEach((line) => printLine(line));
   printLine('State is in memory, and is gone when this stops. Mail is shown here and never sent.');
-  printLeftOut(cloud);
+  printLeftOut(cloud, withoutDocker);
 
   const inbox = inboxes.find(({ sources }) => sources.length > 0);
   if (!inbox) return;
@@ -67,7 +72,6 @@ function freshAssemblyDir(projectDir: string): string {
 export async function dev({ app, port, context }: DevOptions): Promise<void> {
   const projectDir = process.cwd();
   const stop = new AbortController();
-  const stopped = once(stop.signal, 'abort');
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop.abort());
 
   // Bound first, so that a taken port is reported before the slow part.
@@ -76,16 +80,19 @@ export async function dev({ app, port, context }: DevOptions): Promise<void> {
   let cloud: LocalCloud | undefined;
   try {
     printLine('Synthesizing...');
-    await synthesize({ projectDir, outDir: assemblyDir, app, context, signal: stop.signal });
+    const watcher = await ProjectWatcher.start(projectDir);
+    const synth = await watcher.build(() =>
+      synthesizeWithOrWithoutDocker({ projectDir, outDir: assemblyDir, app, context, signal: stop.signal }),
+    );
     cloud = await LocalCloud.start({ assemblyDir, apiServer, onLog: narrateLog, onMail: narrateMail });
     const access = cloud.clientSettings();
     const inboxes = await findInboxes(access);
     if (inboxes.length === 0) throw new UserError('The app has no WebhookInbox.');
-    printWelcome(cloud, inboxes);
+    printWelcome(cloud, inboxes, synth.withoutDocker);
 
     const withdraw = announceLocalRun(projectDir, { pid: process.pid, ...access });
     printLine(`Listening on ${apiServer.url}`);
-    await stopped;
+    await reloadOnEdits(cloud, watcher, synth, stop.signal);
     withdraw();
   } catch (error) {
     if (!stop.signal.aborted) throw error;

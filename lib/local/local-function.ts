@@ -1,6 +1,8 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import type { Resource } from './deployment';
 import { FunctionInstance, type InstanceSettings, type Invocation } from './function-instance';
+import { NOT_BUILT } from './no-docker';
 import type { Wiring } from './wiring';
 
 export interface FunctionProperties {
@@ -20,14 +22,18 @@ const MAX_INSTANCES = 6;
 /** The folder to run, or undefined for code that the runner cannot run. */
 export function codeDirOf({ Runtime, Code }: FunctionProperties, assets: Map<string, string>): string | undefined {
   const path = assets.get(Code.S3Key ?? '');
-  return Runtime?.startsWith('nodejs') && path && statSync(path).isDirectory() ? path : undefined;
+  const isFolder = path && statSync(path).isDirectory() && !existsSync(join(path, NOT_BUILT));
+  return Runtime?.startsWith('nodejs') && isFolder ? path : undefined;
 }
+
+/** Lambda's runtime provides the SDK, so `NodejsFunction` leaves it out of a bundle. Here it is this package's copy. */
+const RUNTIME_MODULES = require.resolve.paths('@aws-sdk/client-sqs')?.join(delimiter) ?? '';
 
 /** A Lambda function: its deployed bundle, with the template's environment and timeout. */
 export class LocalFunction {
   /** Invocations that are running or waiting. */
   active = 0;
-  readonly settings: InstanceSettings;
+  settings: InstanceSettings;
   private readonly instances = new Set<FunctionInstance>();
   private readonly idle: FunctionInstance[] = [];
   private readonly waiting: (() => void)[] = [];
@@ -51,6 +57,7 @@ export class LocalFunction {
       timeoutMs: Timeout * 1000,
       context: { functionName: name, functionVersion: '$LATEST', invokedFunctionArn: arn, memoryLimitInMB: memory },
       environment: {
+        NODE_PATH: RUNTIME_MODULES,
         ...Environment?.Variables,
         LAMBDA_TASK_ROOT: codeDir,
         AWS_LAMBDA_FUNCTION_NAME: name,
@@ -63,9 +70,11 @@ export class LocalFunction {
   /** Never throws. */
   async invoke(event: string): Promise<Invocation> {
     if (++this.active > MAX_INSTANCES) await new Promise<void>((resolve) => this.waiting.push(resolve));
+    const { codeDir } = this.settings;
     const instance = this.closed ? undefined : this.takeInstance();
     const result = (await instance?.invoke(event)) ?? { error: 'The local run has stopped.' };
-    if (instance) this.idle.push(instance);
+    if (instance && codeDir === this.settings.codeDir) this.idle.push(instance);
+    else if (instance) this.retire(instance);
     if (result.error && !this.closed) this.wiring.log(this.resource.path, `invocation failed: ${result.error}`);
     this.active--;
     this.waiting.shift()?.();
@@ -76,6 +85,13 @@ export class LocalFunction {
     for (let attempt = 0; attempt <= this.asyncRetries; attempt++) if (!(await this.invoke(event)).error) return;
   }
 
+  /** Later invocations run this code. Those that are running finish with the old. */
+  replaceCode(codeDir: string): void {
+    const environment = { ...this.settings.environment, LAMBDA_TASK_ROOT: codeDir };
+    this.settings = { ...this.settings, codeDir, environment };
+    for (const instance of this.idle.splice(0)) this.retire(instance);
+  }
+
   /** Stops every instance, so that the next invocation starts cold. */
   async reset(): Promise<void> {
     await Promise.all([...this.instances].map((instance) => instance.stop('The function was stopped.')));
@@ -84,6 +100,11 @@ export class LocalFunction {
   close(): Promise<void> {
     this.closed = true;
     return this.reset();
+  }
+
+  private retire(instance: FunctionInstance): void {
+    this.instances.delete(instance);
+    void instance.stop('The code was replaced.');
   }
 
   private takeInstance(): FunctionInstance {

@@ -1,9 +1,10 @@
 import { exec } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { UserError } from '../../lambda/runtime/user-error';
 import { ACCOUNT, isolatedAwsEnvironment, REGION } from './account';
+import { writeDockerStandIn } from './no-docker';
 
 export interface SynthOptions {
   readonly projectDir: string;
@@ -12,6 +13,8 @@ export interface SynthOptions {
   readonly app?: string;
   readonly context?: Record<string, unknown>;
   readonly signal?: AbortSignal;
+  /** Skips whatever the app would build in Docker. */
+  readonly withoutDocker?: boolean;
 }
 
 interface CdkJson {
@@ -33,7 +36,8 @@ function readSettings(file: string): object {
 }
 
 /** Runs a CDK app as the CDK command line would, but with no account behind it. */
-export async function synthesize({ projectDir, outDir, app, context, signal }: SynthOptions): Promise<void> {
+export async function synthesize(options: SynthOptions): Promise<void> {
+  const { projectDir, outDir, app, context, signal, withoutDocker } = options;
   const cdkJson: CdkJson = readSettings(join(projectDir, 'cdk.json'));
   const commands = app ? [app] : [cdkJson.build, cdkJson.app].filter((command) => command !== undefined);
   if (!app && !cdkJson.app) throw new UserError(`No cdk.json in ${projectDir} names an app. Pass one with --app.`);
@@ -42,6 +46,7 @@ export async function synthesize({ projectDir, outDir, app, context, signal }: S
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('AWS_'))),
     ...isolatedAwsEnvironment(NOWHERE, 'local'),
     PATH: join(projectDir, 'node_modules', '.bin') + delimiter + process.env.PATH,
+    ...(withoutDocker && { CDK_DOCKER: writeDockerStandIn(outDir) }),
     CDK_OUTDIR: outDir,
     CDK_DEFAULT_ACCOUNT: ACCOUNT,
     CDK_DEFAULT_REGION: REGION,
@@ -53,6 +58,7 @@ export async function synthesize({ projectDir, outDir, app, context, signal }: S
       ...context,
     }),
   };
+  rmSync(join(outDir, 'manifest.json'), { force: true });
   for (const command of commands) {
     try {
       await promisify(exec)(command, { cwd: projectDir, env, signal, maxBuffer: Infinity });
@@ -63,5 +69,18 @@ export async function synthesize({ projectDir, outDir, app, context, signal }: S
   }
   if (!existsSync(join(outDir, 'manifest.json'))) {
     throw new UserError(`\`${commands.at(-1)}\` wrote no cloud assembly, so it is not a CDK app.`);
+  }
+}
+
+/** An app's other functions may need a Docker that this machine lacks. Returns the options that worked. */
+export async function synthesizeWithOrWithoutDocker(options: SynthOptions): Promise<SynthOptions> {
+  try {
+    await synthesize(options);
+    return options;
+  } catch (error) {
+    if (!/docker/i.test((error as Error).message)) throw error;
+    const fallback = { ...options, withoutDocker: true };
+    await synthesize(fallback);
+    return fallback;
   }
 }
