@@ -13,9 +13,15 @@ export interface ReceivedMessage {
 }
 
 export interface MessageHandlerOptions<Payload> extends SubscriberOptions<Payload> {
-  /** The subscription's name. Needed only where the environment holds several. */
+  /**
+   * The subscription's name.
+   * @default - the only one in the environment
+   */
   readonly subscription?: string;
-  /** How long after this process dies another may take its event over. 30 by default. */
+  /**
+   * How long after this process dies another may take its event over.
+   * @default 30
+   */
   readonly leaseSeconds?: number;
 }
 

@@ -29,6 +29,7 @@ export interface SubscriberOptions<Payload = unknown> {
   /**
    * Names the change that an event reports. Of several events with one name, the handler succeeds for one and the
    * others are skipped. Return undefined to have an event handled in its own right.
+   * @default - every event is handled
    */
   readonly idempotencyKey?: (webhook: WebhookEvent<Payload>) => string | undefined;
 }

@@ -7,15 +7,17 @@ import { type Backend, OWN_BACKEND } from '../subscriber/backend';
 import { MemoryReceipts } from './memory-receipts';
 
 export interface TestWebhook {
-  /** `test` by default. */
+  /** @default 'test' */
   readonly source?: string;
-  /** The source's name by default. */
+  /** @default - the source's name */
   readonly provider?: string;
-  /** The payload's `id` by default, or a new one. */
+  /** @default - the payload's `id`, or a new one */
   readonly id?: string;
-  /** The payload's `type` by default. */
+  /** @default - the payload's `type`, or `unknown` */
   readonly type?: string;
+  /** @default - none */
   readonly headers?: Record<string, string>;
+  /** @default false */
   readonly replayed?: boolean;
 }
 

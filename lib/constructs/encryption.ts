@@ -7,33 +7,38 @@ import type { Construct } from 'constructs';
 import { addAlarm, type AlarmAudience } from './monitoring/alarm';
 import { acknowledge, refuse } from './validation';
 
-const admitted = new WeakSet<kms.IKey>();
-
 /**
- * Lets EventBridge and CloudWatch use the key. Without that a stack deploys, but no event is delivered and no alarm
- * is heard. The conditions name only the account, so a key in another stack does not come to depend on this one.
+ * Without this a stack deploys, but no event is delivered or no alarm is heard. The condition names only the account,
+ * so a key in another stack does not come to depend on this one.
  */
-export function checkedKey(scope: Construct, key: kms.IKey | undefined): kms.IKey | undefined {
-  if (key === undefined || admitted.has(key)) return key;
-  if (typeof key.keyArn !== 'string') refuse(scope, 'encryptionKey', key, 'Pass a kms.IKey.');
-  if (key.keyArn.includes(':alias/')) {
-    const fix =
-      'Pass your own key and not an alias: IAM cannot grant by alias, and AWS-managed keys shut EventBridge out.';
-    refuse(scope, 'encryptionKey', key.keyArn.replace(/.*:/, ''), fix);
-  }
-  admitted.add(key);
+export function admitServices(scope: Construct, key: kms.IKey, services: string[]): void {
   const { statementAdded } = key.addToResourcePolicy(
     new iam.PolicyStatement({
-      principals: [
-        new iam.ServicePrincipal('events.amazonaws.com'),
-        new iam.ServicePrincipal('cloudwatch.amazonaws.com'),
-      ],
+      principals: services.map((service) => new iam.ServicePrincipal(service)),
       actions: ['kms:Decrypt', 'kms:GenerateDataKey*'],
       resources: ['*'],
       conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
     }),
     true,
   );
+  if (statementAdded) return;
+  Annotations.of(scope).addWarningV2(
+    'cdk-webhook-inbox:importedKey',
+    `The key ${key.node.path} is imported, so its policy cannot be set here. It must allow ${services.join(' and ')} ` +
+      'to use it, or nothing will be delivered. See docs/production.md#an-imported-key in cdk-webhook-inbox.',
+  );
+}
+
+/** Lets EventBridge and CloudWatch use the key. */
+export function checkedKey(scope: Construct, key: kms.IKey | undefined): kms.IKey | undefined {
+  if (key === undefined) return key;
+  if (typeof key?.keyArn !== 'string') refuse(scope, 'encryptionKey', key, 'Pass a kms.IKey.');
+  if (key.keyArn.includes(':alias/')) {
+    const fix =
+      'Pass your own key and not an alias: IAM cannot grant by alias, and AWS-managed keys shut EventBridge out.';
+    refuse(scope, 'encryptionKey', key.keyArn.replace(/.*:/, ''), fix);
+  }
+  admitServices(scope, key, ['events.amazonaws.com', 'cloudwatch.amazonaws.com']);
   // EventBridge describes a bus's key without saying on whose behalf.
   key.addToResourcePolicy(
     new iam.PolicyStatement({
@@ -43,13 +48,6 @@ export function checkedKey(scope: Construct, key: kms.IKey | undefined): kms.IKe
     }),
     true,
   );
-  if (!statementAdded) {
-    Annotations.of(scope).addWarningV2(
-      'cdk-webhook-inbox:importedKey',
-      'The key is imported, so its policy cannot be set here. It must allow events.amazonaws.com and ' +
-        'cloudwatch.amazonaws.com kms:Decrypt, kms:GenerateDataKey* and kms:DescribeKey, or nothing will be delivered.',
-    );
-  }
   return key;
 }
 

@@ -51,8 +51,8 @@ export class EventType {
   }
 
   /** The same type for every event. */
-  static fixed(type: string): EventType {
-    return new EventType([{ fixed: type }]);
+  static constant(name: string): EventType {
+    return new EventType([{ fixed: name }]);
   }
 
   /** @internal */

@@ -6,6 +6,7 @@ import * as s3 from 'aws-cdk-lib/aws-s3';
 import * as sns from 'aws-cdk-lib/aws-sns';
 import * as ssm from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
+import { checkedKey } from './encryption';
 import { grantReadPayloads, type IWebhookInbox } from './inbox-base';
 import { refuse } from './validation';
 
@@ -26,7 +27,7 @@ export interface WebhookInboxAttributes {
   readonly encryptionKey?: kms.IKey;
 }
 
-/** The order of the parameter's values. Other apps rely on it, so add to the end only. */
+/** The order of the parameter's values. Other stacks rely on it, so add to the end only. */
 const FIELDS = ['bucketName', 'topicArn', 'keyArn', 'retentionSeconds', 'stackName'] as const;
 
 const parameterName = (inboxName: string): string => `/webhook-inbox/${inboxName}`;
@@ -47,7 +48,7 @@ export function publishForOtherApps(inbox: Construct & IWebhookInbox): void {
   };
   new ssm.StringParameter(inbox, 'Parameter', {
     parameterName: parameterName(inbox.inboxName),
-    description: 'Read by WebhookInbox.fromInboxName',
+    description: 'Read by subscriptions in other stacks',
     stringValue: FIELDS.map((field) => values[field]).join(','),
   });
 }
@@ -84,7 +85,7 @@ export class ImportedInbox extends Construct implements IWebhookInbox {
     this.bucket = bucket ?? s3.Bucket.fromBucketName(this, 'Bucket', published('bucketName'));
     this.alarmTopic = alarmTopic ?? sns.Topic.fromTopicArn(this, 'Alarms', published('topicArn'));
     this.retention = retention ?? Duration.seconds(Token.asNumber(published('retentionSeconds')));
-    this.encryptionKey = encryptionKey;
+    this.encryptionKey = checkedKey(this, encryptionKey);
     this.payloadKeyArn = published('keyArn');
     this.commandOptions = `--stack ${published('stackName')} --inbox ${inboxName} --region ${Stack.of(this).region}`;
   }

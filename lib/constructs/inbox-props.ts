@@ -58,7 +58,7 @@ export interface WebhookInboxProps {
   /** @default RetentionDays.TWO_MONTHS */
   readonly logRetention?: logs.RetentionDays;
   /**
-   * Where alarms are sent. If it is imported or has a key, let CloudWatch publish to it and use the key.
+   * Where alarms are sent. If it is imported, let CloudWatch publish to it and use its key.
    * @default - a new topic, to which you subscribe
    */
   readonly alarmTopic?: sns.ITopic;

@@ -1,6 +1,7 @@
 // What the commands need. Subscriptions are reached by tag, because those of other apps cannot be named here.
 import { ArnFormat, Lazy, Stack, Tags } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import type { IConstruct } from 'constructs';
 import { allow } from './bundled-function';
 import { allowKeyUse } from './encryption';
@@ -18,6 +19,22 @@ const ARNS: Record<Part, { service: string; resource: string }> = {
 
 export function tagForOperators(inboxName: string, parts: Partial<Record<Part, IConstruct>>): void {
   for (const [part, construct] of Object.entries(parts)) Tags.of(construct).add(`webhook-inbox:${part}`, inboxName);
+}
+
+/** The inbox is in the tag's name, since several may share a key. */
+const keyTag = (inboxName: string): string => `webhook-inbox:key:${inboxName}`;
+
+export function tagKeyForOperators(inboxName: string, key: kms.IKey | undefined): void {
+  if (key) Tags.of(key).add(keyTag(inboxName), 'true');
+}
+
+function allowTaggedKeys(inbox: WebhookInbox, grantee: iam.IGrantable, action: string): iam.Grant {
+  return iam.Grant.addToPrincipal({
+    grantee,
+    actions: [action],
+    resourceArns: [Stack.of(inbox).formatArn({ service: 'kms', resource: 'key/*' })],
+    conditions: { StringEquals: { [`aws:ResourceTag/${keyTag(inbox.inboxName)}`]: 'true' } },
+  });
 }
 
 function allowTagged(inbox: WebhookInbox, grantee: iam.IGrantable, part: Part, actions: string[]): iam.Grant {
@@ -42,6 +59,7 @@ export function grantRead(inbox: WebhookInbox, grantee: iam.IGrantable): iam.Gra
     allow(grantee, ['dynamodb:BatchGetItem'], inbox.table.tableArn),
     allow(grantee, ['dynamodb:Query'], `${inbox.table.tableArn}/index/*`),
     inbox.grantReadPayloads(grantee),
+    allowTaggedKeys(inbox, grantee, 'kms:Decrypt'),
     allowTagged(inbox, grantee, 'receipts', ['dynamodb:BatchGetItem']),
     allowTagged(inbox, grantee, 'queue', ['sqs:GetQueueAttributes']),
     allowTagged(inbox, grantee, 'dead-letters', [
@@ -54,6 +72,7 @@ export function grantRead(inbox: WebhookInbox, grantee: iam.IGrantable): iam.Gra
 
 export function grantOperate(inbox: WebhookInbox, grantee: iam.IGrantable): iam.Grant {
   allowKeyUse(grantee, inbox.encryptionKey);
+  for (const { secret } of inbox.sources) allowKeyUse(grantee, secret.encryptionKey);
   // Sources may still be added, so the list is made at synth. A statement needs at least one resource.
   const secrets = (): string[] =>
     inbox.sources.length > 0
@@ -68,6 +87,7 @@ export function grantOperate(inbox: WebhookInbox, grantee: iam.IGrantable): iam.
       ['secretsmanager:GetSecretValue', 'secretsmanager:PutSecretValue'],
       ...Lazy.list({ produce: secrets }),
     ),
+    allowTaggedKeys(inbox, grantee, 'kms:GenerateDataKey'),
     allowTagged(inbox, grantee, 'receipts', ['dynamodb:UpdateItem']),
     allowTagged(inbox, grantee, 'queue', ['sqs:SendMessage']),
     allowTagged(inbox, grantee, 'dead-letters', ['sqs:DeleteMessage']),

@@ -49,7 +49,7 @@ export function eventRules(factory: string, props: GenericProviderProps): EventR
     );
   }
   if (type !== undefined && !type._fields)
-    refuse(factory, 'type', type, 'Use EventType.fromBody(), .fromHeader() or .fixed().');
+    refuse(factory, 'type', type, 'Use EventType.fromBody(), .fromHeader() or .constant().');
   return { id: id._rule, type: type?._fields ?? [{ body: 'type' }] };
 }
 

@@ -14,7 +14,7 @@ export interface WebhookSubscriptionOptions extends WebhookFilter {
    */
   readonly subscriptionName?: string;
   /**
-   * The function to run for each event, usually made with `subscriber()`.
+   * The function to run for each event, usually made with `subscriber()`. It must be in the subscription's stack.
    * @default - none: give a `destination`, or consume `queue` yourself
    */
   readonly handler?: lambda.Function;
@@ -59,7 +59,7 @@ export interface WebhookSubscriptionOptions extends WebhookFilter {
    */
   readonly removalPolicy?: RemovalPolicy;
   /**
-   * Where this subscription's alarms are sent. If it is imported or has a key, let CloudWatch publish to it and use the key.
+   * Where this subscription's alarms are sent. If it is imported, let CloudWatch publish to it and use its key.
    * @default - the inbox's
    */
   readonly alarmTopic?: sns.ITopic;

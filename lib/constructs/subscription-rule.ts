@@ -17,6 +17,7 @@ export function ruleNameOf(subscription: WebhookSubscription): string {
 
 export function routeToQueue(
   subscription: WebhookSubscription,
+  eventBus: events.IEventBus,
   filter: WebhookFilter,
   isTracked: () => boolean,
 ): events.Rule {
@@ -31,7 +32,7 @@ export function routeToQueue(
   const target = { arn: queue.queueArn, deadLetterConfig: { arn: deadLetterQueue.queueArn } };
   const rule = new events.Rule(subscription, 'Rule', {
     ruleName,
-    eventBus: inbox.bus,
+    eventBus,
     eventPattern: subscriptionPattern(subscription, filter),
     description: Lazy.string({ produce: () => stack.toJsonString(manifest()) }),
     targets: [{ bind: () => target }],

@@ -1,4 +1,5 @@
-import { Duration, Token, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Token, Validations } from 'aws-cdk-lib';
+import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IConstruct } from 'constructs';
 
 /** Throws an error that names the prop, the value and the fix. `where` is a construct or a factory's name. */
@@ -39,6 +40,18 @@ export function checkDuration(where: IConstruct, prop: string, value: Duration, 
   return seconds >= min.toSeconds() && seconds <= max.toSeconds()
     ? Math.ceil(seconds)
     : refuse(where, prop, value, fix);
+}
+
+export function checkRemovalPolicy(where: IConstruct, policy: RemovalPolicy): RemovalPolicy {
+  return Object.values(RemovalPolicy).includes(policy) && policy !== RemovalPolicy.SNAPSHOT
+    ? policy
+    : refuse(where, 'removalPolicy', policy, 'Use RemovalPolicy.RETAIN, RETAIN_ON_UPDATE_OR_DELETE or DESTROY.');
+}
+
+export function checkLogRetention(where: IConstruct, days: RetentionDays): RetentionDays {
+  return typeof days === 'number' && (days in RetentionDays || Token.isUnresolved(days))
+    ? days
+    : refuse(where, 'logRetention', days, 'Use one of RetentionDays, such as RetentionDays.ONE_MONTH.');
 }
 
 /** Records why a cdk-nag or template validator rule does not apply. */

@@ -13,7 +13,7 @@ import { Construct } from 'constructs';
 import { Env } from '../../lambda/runtime/environment';
 import type { ManifestOutput } from '../manifest';
 import { DEFAULT_LOGS, type FunctionSettings } from './bundled-function';
-import { checkedKey, inboxBus } from './encryption';
+import { allowKeyUse, checkedKey, inboxBus } from './encryption';
 import { FrontDoor } from './front-door';
 import { ImportedInbox, publishForOtherApps, type WebhookInboxAttributes } from './imported-inbox';
 import { grantReadPayloads, type IWebhookInbox } from './inbox-base';
@@ -28,7 +28,7 @@ import { checkOutputQuota } from './quotas';
 import { checkBodySize } from './source-settings';
 import { inboxTable, outlivingRows, payloadBucket } from './storage';
 import type { WebhookSubscriptionOptions } from './subscription-props';
-import { checkDuration, checkInteger, checkName, refuse } from './validation';
+import { checkDuration, checkInteger, checkLogRetention, checkName, checkRemovalPolicy, refuse } from './validation';
 import { type SourceHost, WebhookSource, type WebhookSourceOptions } from './webhook-source';
 import { WebhookSubscription } from './webhook-subscription';
 
@@ -68,6 +68,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
   /** @internal */
   readonly _functionSettings: FunctionSettings;
   private readonly sourceHost: SourceHost;
+  private readonly operators: iam.IGrantable[] = [];
   // Users' names get scopes of their own, so that none can collide with a part of the inbox.
   private readonly sourceScope = new Construct(this, 'Source');
   private readonly subscriptionScope = new Construct(this, 'Subscription');
@@ -80,8 +81,8 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     this.retention = Duration.seconds(
       checkDuration(this, 'retention', retention, Duration.days(1), Duration.days(3650)),
     );
-    this.removalPolicy = removalPolicy;
-    const logs = { retention: props.logRetention ?? DEFAULT_LOGS.retention, removalPolicy };
+    this.removalPolicy = checkRemovalPolicy(this, removalPolicy);
+    const logs = { retention: checkLogRetention(this, props.logRetention ?? DEFAULT_LOGS.retention), removalPolicy };
 
     this._functionSettings = { logs, tracing: props.tracing ?? false };
     const key = checkedKey(this, props.encryptionKey);
@@ -151,8 +152,9 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     checkName(this, "the source's name", name);
     if (this.sourceScope.node.tryFindChild(name))
       refuse(this, "the source's name", name, 'It is taken. Choose another.');
-    const source = new WebhookSource(this.sourceScope, name, options, this.sourceHost);
+    const source = WebhookSource._create(this.sourceScope, name, options, this.sourceHost);
     this.sources.push(source);
+    for (const operator of this.operators) allowKeyUse(operator, source.secret.encryptionKey);
     return source;
   }
 
@@ -215,6 +217,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
 
   /** Allows every command, and with that reading and changing the signing secrets. */
   grantOperate(grantee: iam.IGrantable): iam.Grant {
+    this.operators.push(grantee);
     return grantOperate(this, grantee);
   }
 

@@ -93,6 +93,11 @@ export interface SourceHost {
 
 /** One URL with its secret. Made by `WebhookInbox.addSource`. */
 export class WebhookSource extends Construct {
+  /** @internal */
+  static _create(scope: Construct, name: string, options: WebhookSourceOptions, host: SourceHost): WebhookSource {
+    return new WebhookSource(scope, name, options, host);
+  }
+
   readonly sourceName: string;
   readonly provider: Provider;
   /** The path on the API, with its leading slash. */
@@ -105,8 +110,7 @@ export class WebhookSource extends Construct {
   readonly _settings: SourceSettings;
   private readonly inboxName: string;
 
-  /** @internal */
-  constructor(scope: Construct, name: string, options: WebhookSourceOptions, host: SourceHost) {
+  private constructor(scope: Construct, name: string, options: WebhookSourceOptions, host: SourceHost) {
     super(scope, name);
     const settings = sourceSettings(this, name, options, host);
     this.inboxName = host.inboxName;

@@ -11,14 +11,15 @@ import type * as sqs from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { SETTINGS_PREFIX, type SubscriptionSettings } from '../../lambda/subscriber/settings';
 import { INGEST_QUEUE_NAME } from '../manifest';
-import { allow, type FunctionSettings } from './bundled-function';
+import { allow, DEFAULT_LOGS, type FunctionSettings } from './bundled-function';
 import { addForwarder } from './destination';
 import { allowKeyUse, checkedKey } from './encryption';
 import type { IWebhookInbox } from './inbox-base';
+import { type InboxParts, inboxPartsFor } from './inbox-parts';
 import { inboxMetric, queueDepth } from './monitoring/metrics';
 import { addSubscriptionAlarms, backlogLimit } from './monitoring/subscription-alarms';
 import { alarmTopic } from './monitoring/topic';
-import { tagForOperators } from './operator-grants';
+import { tagForOperators, tagKeyForOperators } from './operator-grants';
 import { allowPolling, feed, queueWithDeadLetters } from './queues';
 import { checkHandlerQuotas } from './quotas';
 import { retrySettings } from './retry-policy';
@@ -27,7 +28,7 @@ import { checkAmongSiblings, checkFilter, knownSources, matchingSources } from '
 import type { WebhookFilter } from './subscription-pattern';
 import type { WebhookSubscriptionProps } from './subscription-props';
 import { routeToQueue, ruleNameOf } from './subscription-rule';
-import { acknowledge, checkDuration, checkInteger, checkName, refuse } from './validation';
+import { acknowledge, checkDuration, checkInteger, checkName, checkRemovalPolicy, refuse } from './validation';
 
 const LAMBDA_DEFAULT_TIMEOUT = Duration.seconds(3);
 const DESTINATION_TIMEOUT_SECONDS = 15;
@@ -50,6 +51,7 @@ export class WebhookSubscription extends Construct {
 
   /** @internal */
   readonly _filter: WebhookFilter;
+  private readonly inboxParts: InboxParts;
   private readonly key?: kms.IKey;
   private hasConsumer = false;
 
@@ -65,12 +67,16 @@ export class WebhookSubscription extends Construct {
     this.subscriptionName = name;
     this.inbox = inbox;
     this._filter = props;
-    const key = checkedKey(this, props.encryptionKey ?? inbox.encryptionKey);
+    this.inboxParts = inboxPartsFor(this, inbox);
+    const key = checkedKey(this, props.encryptionKey) ?? this.inboxParts.encryptionKey;
     this.key = key;
+    if (props.encryptionKey !== inbox.encryptionKey) tagKeyForOperators(inbox.inboxName, props.encryptionKey);
 
-    const removalPolicy = props.removalPolicy ?? inbox.removalPolicy;
+    const removalPolicy = checkRemovalPolicy(this, props.removalPolicy ?? inbox.removalPolicy);
     const timeoutSeconds = this.attemptTimeout(props);
-    const settings = (inbox as { _functionSettings?: FunctionSettings })._functionSettings;
+    const { logs = DEFAULT_LOGS, tracing = false } =
+      (inbox as { _functionSettings?: FunctionSettings })._functionSettings ?? {};
+    const settings = { logs: { ...logs, removalPolicy }, tracing };
     const forwarder =
       destination &&
       addForwarder(this, { ...destination, name, timeoutSeconds: timeoutSeconds ?? 0, removalPolicy, key, settings });
@@ -93,7 +99,7 @@ export class WebhookSubscription extends Construct {
       'dead-letters': this.deadLetterQueue,
       receipts: this.receipts,
     });
-    this.rule = routeToQueue(this, props, () => props.usesKit ?? this.hasConsumer);
+    this.rule = routeToQueue(this, this.inboxParts.bus, props, () => props.usesKit ?? this.hasConsumer);
 
     const forKit: SubscriptionSettings = {
       name,
@@ -113,9 +119,13 @@ export class WebhookSubscription extends Construct {
     if (handler) this.connect(handler, props);
     else this.refuseFunctionOptions(props);
 
-    this.alarmTopic = props.alarmTopic ? alarmTopic(this, props.alarmTopic) : inbox.alarmTopic;
+    this.alarmTopic = props.alarmTopic ? alarmTopic(this, props.alarmTopic) : this.inboxParts.alarmTopic;
     const backlogSeconds = backlogLimit(this, props.maxBacklogAge, retry, visibilitySeconds);
-    addSubscriptionAlarms(this, { ruleName: ruleNameOf(this), backlogSeconds });
+    addSubscriptionAlarms(this, {
+      ruleName: ruleNameOf(this),
+      backlogSeconds,
+      commandOptions: this.inboxParts.commandOptions,
+    });
     this.node.addValidation({
       validate: () => [...checkFilter(inbox, props), ...checkAmongSiblings(this, this.siblings())],
     });
@@ -174,6 +184,10 @@ export class WebhookSubscription extends Construct {
     if (typeof handler.addEnvironment !== 'function') {
       refuse(this, 'handler', handler.node?.path, 'Pass a function that this app defines: it needs a variable set.');
     }
+    if (Stack.of(handler) !== Stack.of(this)) {
+      const fix = `Make a WebhookSubscription in ${Stack.of(handler).node.path}: two stacks would depend on each other.`;
+      refuse(this, 'handler', handler.node.path, fix);
+    }
     for (const [variable, value] of Object.entries(this.environment)) handler.addEnvironment(variable, value);
     this.grantKit(handler);
     const mapping = feed(this, this.queue, handler, {
@@ -195,7 +209,7 @@ export class WebhookSubscription extends Construct {
   private grantKit(grantee: iam.IGrantable): iam.Grant {
     this.hasConsumer = true;
     allowKeyUse(grantee, this.key);
-    if (this.inbox.payloadKeyArn) allow(grantee, ['kms:Decrypt'], this.inbox.payloadKeyArn);
+    if (this.inboxParts.payloadKeyArn) allow(grantee, ['kms:Decrypt'], this.inboxParts.payloadKeyArn);
     return allow(grantee, ['dynamodb:GetItem', 'dynamodb:UpdateItem'], this.receipts.tableArn)
       .combine(allow(grantee, ['sqs:ChangeMessageVisibility'], this.queue.queueArn))
       .combine(allow(grantee, ['sqs:SendMessage'], this.deadLetterQueue.queueArn));
@@ -203,7 +217,7 @@ export class WebhookSubscription extends Construct {
 
   private payloadFolders(): string[] {
     const { sources, providers } = this._filter;
-    const arns = (names: string[]): string[] => names.map((name) => this.inbox.bucket.arnForObjects(`${name}/*`));
+    const arns = (names: string[]): string[] => names.map((name) => this.inboxParts.bucket.arnForObjects(`${name}/*`));
     if (sources && !knownSources(this.inbox)) return arns(sources);
     if (!providers) return arns(sources ?? ['*']);
     if (!knownSources(this.inbox)) {

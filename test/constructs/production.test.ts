@@ -1,7 +1,9 @@
-import { Stack, Validations } from 'aws-cdk-lib';
+import { RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
 import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
+import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Alias, Key } from 'aws-cdk-lib/aws-kms';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { Provider, WebhookInbox, WebhookSubscription } from '../../lib';
 import { newApp, newInbox } from '../support/apps';
@@ -107,4 +109,26 @@ test('a key whose policy cannot be set is refused or warned of', () => {
   expect(() => inboxWith('Managed', Alias.fromAliasName(other, 'Alias', 'alias/aws/sqs'))).toThrow(
     /encryptionKey is "alias\/aws\/sqs"/,
   );
+});
+
+test("CloudWatch can reach a team's own topic, through its key and a policy that comes later", () => {
+  const { stack: own, inbox } = newInbox();
+  const team = new Stack(own.node.root, 'Team');
+  const alarmTopic = new Topic(team, 'Topic', { masterKey: new Key(team, 'Key') });
+  new WebhookSubscription(team, 'audit', { inbox, alarmTopic });
+  alarmTopic.grantPublish(new ServicePrincipal('budgets.amazonaws.com'));
+
+  const allowing = (Action) => ({
+    Statement: Match.arrayWith([Match.objectLike({ Principal: { Service: 'cloudwatch.amazonaws.com' }, Action })]),
+  });
+  const made = Template.fromStack(team);
+  made.hasResourceProperties('AWS::KMS::Key', { KeyPolicy: allowing(['kms:Decrypt', 'kms:GenerateDataKey*']) });
+  made.hasResourceProperties('AWS::SNS::TopicPolicy', { PolicyDocument: allowing('sns:Publish') });
+});
+
+test("a destination's log follows its subscription's removal policy", () => {
+  const { stack: own, inbox } = newInbox();
+  inbox.addSubscription('app', { destination: { url: 'https://app.invalid/' }, removalPolicy: RemovalPolicy.DESTROY });
+  const deleted = Template.fromStack(own).findResources('AWS::Logs::LogGroup', { DeletionPolicy: 'Delete' });
+  expect(Object.keys(deleted)).toEqual([expect.stringMatching(/ForwarderLogs/)]);
 });

@@ -1,4 +1,4 @@
-import { CfnParameter, Duration, Size, Stack } from 'aws-cdk-lib';
+import { CfnParameter, Duration, RemovalPolicy, Size, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { EventId, Provider, WebhookInbox, WebhookSubscription } from '../../lib';
 import { newInbox, testFunction } from '../support/apps';
@@ -13,6 +13,8 @@ test.each([
   [{ maxBodySize: Size.mebibytes(5) }, /maxBodySize is "5242880 bytes"\. Use a Size of at most 4500 KiB/],
   [{ throttle: { rateLimit: 0 } }, /throttle\.rateLimit is 0\. Use a whole number/],
   [{ domain: { domainName: 'hooks.example.com' } }, /domain\.domainName is "hooks.example.com"/],
+  [{ logRetention: 10 }, /logRetention is 10\. Use one of RetentionDays/],
+  [{ removalPolicy: RemovalPolicy.SNAPSHOT }, /removalPolicy is "snapshot"\. Use/],
   [{ inboxName: 'default' }, /inboxName is "default"/],
 ])('the inbox refuses %j', (props, message) => {
   expect(() => newInbox(props)).toThrow(message);
@@ -67,6 +69,7 @@ test.each([
 test.each([
   [{ sources: ['strype'] }, /sources has "strype", which the inbox lacks\. Use stripe/],
   [{ providers: ['github'] }, /providers has "github"/],
+  [{ removalPolicy: 'keep' }, /removalPolicy is "keep"\. Use/],
   [{ sources: [] }, /sources is \[\]\. Give a list with at least one entry/],
   [{ types: ['*.paid'] }, /one \* at its end/],
   [{ types: Array.from({ length: 60 }, (_, n) => `a.long.type.${n}`) }, /EventBridge allows 2048/],

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { Stack } from 'aws-cdk-lib';
 import { Rule } from 'aws-cdk-lib/aws-events';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Provider, WebhookInbox, WebhookSubscription } from '../../lib';
 import { audit } from '../../lib/ops/audit';
 import { discard, listDeadLetters, redrive } from '../../lib/ops/dead-letters';
@@ -25,12 +27,15 @@ const run = useRun(() =>
     const role = (id) => new Role(stack, id, { assumedBy: new AccountRootPrincipal() });
     inbox.grantRead(role('Reader'));
     inbox.grantOperate(role('Operator'));
-    inbox.addSource('late', { provider: Provider.stripe() });
+    // This secret and the team's subscription have keys of their own, which the grants must reach.
+    const secret = new Secret(stack, 'Late', { encryptionKey: new Key(stack, 'Key') });
+    inbox.addSource('late', { provider: Provider.stripe(), secret });
     new Rule(stack, 'Plain', { eventBus: inbox.bus, eventPattern: { source: ['webhook.stripe'] } });
     const team = new Stack(stack.node.root, 'Team');
     new WebhookSubscription(team, 'email', {
       inbox,
       handler: testFunction(team, 'Handler'),
+      encryptionKey: new Key(team, 'Key'),
       retry: { maxAttempts: 1 },
     });
     new WebhookInbox(stack, 'Other').addSubscription('elsewhere');

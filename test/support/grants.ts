@@ -1,3 +1,4 @@
+import { keyUse } from '../../lib/local/key-use';
 import { globMatches } from '../../lib/local/permissions';
 
 /** Lambda requires it of a mapping's role, but the local poller has no use for it. */
@@ -6,7 +7,8 @@ const isForLambdaItself = (action, statement) =>
 
 /** The data actions that a role is granted and that none of its `calls` needed. */
 export function unusedActions(run, roleArn, calls) {
-  const needs = calls.filter(({ caller }) => caller.arn === roleArn).flatMap((call) => run.cloud.needsOf(call));
+  const direct = calls.filter(({ caller }) => caller.arn === roleArn).flatMap((call) => run.cloud.needsOf(call));
+  const needs = [...direct, ...direct.flatMap(keyUse(run.cloud.deployment.resources))];
   const isUsed = (action, { Resource }) =>
     needs.some((need) => need.action === action && need.resources.some((arn) => globMatches(Resource, arn)));
   return run.cloud.permissions

@@ -78,10 +78,10 @@ function addRuleAlarms(subscription: WebhookSubscription, audience: AlarmAudienc
 
 export function addSubscriptionAlarms(
   subscription: WebhookSubscription,
-  { ruleName, backlogSeconds }: { ruleName: string; backlogSeconds: number },
+  { ruleName, backlogSeconds, commandOptions }: { ruleName: string; backlogSeconds: number; commandOptions: string },
 ): void {
-  const { alarmTopic, inbox, deadLetterQueue, subscriptionName } = subscription;
-  const audience = { alarmTopic, commandOptions: inbox.commandOptions };
+  const { alarmTopic, deadLetterQueue, subscriptionName } = subscription;
+  const audience = { alarmTopic, commandOptions };
   addRuleAlarms(subscription, audience, ruleName);
   addBacklogAlarms(subscription, audience, backlogSeconds);
   addDeadLetterAlarm(subscription, audience, deadLetterQueue, subscriptionName);

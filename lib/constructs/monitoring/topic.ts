@@ -1,8 +1,9 @@
-import { Stack } from 'aws-cdk-lib';
+import { Aspects, Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import type * as kms from 'aws-cdk-lib/aws-kms';
 import * as sns from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
+import { admitServices } from '../encryption';
 import { refuse } from '../validation';
 
 const AWS_KEY = 'alias/aws/sns';
@@ -17,8 +18,11 @@ export function alarmTopic(scope: Construct, given?: sns.ITopic, masterKey?: kms
   if (JSON.stringify(key)?.includes(`${AWS_KEY}"`)) {
     refuse(scope, "alarmTopic's key", AWS_KEY, 'CloudWatch cannot publish through it. Use your own key, or none.');
   }
+  if (given?.masterKey) admitServices(scope, given.masterKey, ['cloudwatch.amazonaws.com']);
+
   // The default policy lets CloudWatch in. Any other, such as that of `enforceSSL`, replaces it.
-  if (topic.node.tryFindChild('Policy') && !admitting.has(topic)) {
+  const admitCloudWatch = (): void => {
+    if (!topic.node.tryFindChild('Policy') || admitting.has(topic)) return;
     admitting.add(topic);
     topic.addToResourcePolicy(
       new iam.PolicyStatement({
@@ -29,6 +33,9 @@ export function alarmTopic(scope: Construct, given?: sns.ITopic, masterKey?: kms
         conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
       }),
     );
-  }
+  };
+  admitCloudWatch();
+  // The topic may yet be given a policy.
+  Aspects.of(topic).add({ visit: admitCloudWatch });
   return topic;
 }
