@@ -32,7 +32,7 @@ function allowTaggedKeys(inbox: WebhookInbox, grantee: iam.IGrantable, action: s
   return iam.Grant.addToPrincipal({
     grantee,
     actions: [action],
-    resourceArns: [Stack.of(inbox).formatArn({ service: 'kms', resource: 'key/*' })],
+    resourceArns: [Stack.of(inbox).formatArn({ service: 'kms', resource: '*' })],
     conditions: { StringEquals: { [`aws:ResourceTag/${keyTag(inbox.inboxName)}`]: 'true' } },
   });
 }
