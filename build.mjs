@@ -17,10 +17,13 @@ const inputs = [...files, 'build.mjs', 'tsconfig.json', 'package-lock.json']
   .digest('hex');
 
 const HANDLER = /^lambda\/((?:services\/)?[\w-]+)\/handler\.ts$/;
+const PAGE = 'lib/ops/console/page/';
 
 function compileLibrary() {
   return build({
-    entryPoints: files.filter((file) => /(?<!\.d)\.ts$/.test(file) && !file.startsWith('lambda/services/')),
+    entryPoints: files.filter(
+      (file) => /(?<!\.d)\.ts$/.test(file) && !file.startsWith('lambda/services/') && !file.startsWith(PAGE),
+    ),
     outbase: '.',
     outdir: 'dist',
     platform: 'node',
@@ -64,12 +67,27 @@ function bundleHandler(file) {
   });
 }
 
+async function bundleConsolePage() {
+  await build({
+    entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map((file) => PAGE + file),
+    outdir: 'dist/console',
+    loader: { '.html': 'copy', '.svg': 'copy', '.woff2': 'file' },
+    format: 'esm',
+    bundle: true,
+    minify: true,
+  });
+  const licenceOf = (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`;
+  const bundled = ['preact', 'lucide-preact', '@fontsource-variable/inter'];
+  writeFileSync('dist/console/licenses.txt', bundled.map(licenceOf).join('\n\n'));
+}
+
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== inputs) {
   // The library is overwritten in place, since a local run that is reloading still starts its threads from it.
   for (const stale of [STAMP, 'dist/handlers', 'dist/esm']) rmSync(stale, { recursive: true, force: true });
   await Promise.all([
     compileLibrary(),
     compileKitAsModules(),
+    bundleConsolePage(),
     ...files.filter((file) => HANDLER.test(file)).map(bundleHandler),
   ]);
   chmodSync('dist/bin/webhook-inbox.js', 0o755);

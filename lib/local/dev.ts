@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { type ConsoleServer, startConsole } from '../ops/console/server';
 import { findInboxes, type Inbox } from '../ops/inbox';
 import { announceLocalRun, isRunning, prepareRunFolder } from '../ops/local-run-file';
 import { printLine, Table } from '../ops/terminal';
@@ -78,6 +79,7 @@ export async function dev({ app, port, context }: DevOptions): Promise<void> {
   const apiServer = await listenForApi(port);
   const assemblyDir = freshAssemblyDir(projectDir);
   let cloud: LocalCloud | undefined;
+  const consoles: ConsoleServer[] = [];
   try {
     printLine('Synthesizing...');
     const watcher = await ProjectWatcher.start(projectDir);
@@ -89,6 +91,12 @@ export async function dev({ app, port, context }: DevOptions): Promise<void> {
     const inboxes = await findInboxes(access);
     if (inboxes.length === 0) throw new UserError('The app has no WebhookInbox.');
     printWelcome(cloud, inboxes, synth.withoutDocker);
+    const { captured } = cloud.mail;
+    for (const inbox of inboxes) {
+      const server = await startConsole(inbox, { local: { mail: () => captured } });
+      consoles.push(server);
+      printLine(`Console${inboxes.length > 1 ? ` of ${inbox.manifest.name}` : ''}: ${server.link}`);
+    }
 
     const withdraw = announceLocalRun(projectDir, { pid: process.pid, ...access });
     printLine(`Listening on ${apiServer.url}`);
@@ -97,6 +105,7 @@ export async function dev({ app, port, context }: DevOptions): Promise<void> {
   } catch (error) {
     if (!stop.signal.aborted) throw error;
   } finally {
+    await Promise.all(consoles.map((server) => server.close()));
     await (cloud ?? apiServer).close();
     rmSync(assemblyDir, { recursive: true, force: true });
   }

@@ -29,7 +29,7 @@ const END_OF_TIME = new Date('9999-12-31');
 const FOLLOW_EVERY_MS = 1000;
 
 /** A row can appear this long after its `receivedAt`: the verifier's timeout, and the index's lag. */
-const LATEST_APPEARANCE_MS = 45_000;
+export const LATEST_APPEARANCE_MS = 45_000;
 
 /** Looks in the bytes, and in the payload with its escapes undone, so that `é` finds `\u00e9` and `%C3%A9`. */
 async function contains(inbox: Inbox, event: StoredEvent, wanted: string): Promise<boolean> {

@@ -18,6 +18,7 @@ export interface Lane {
 export interface PlainRule {
   readonly name: string;
   readonly tracked: boolean;
+  readonly pattern: EventPattern;
   readonly matches: (envelope: unknown) => boolean;
   readonly receipts?: Receipts;
 }
@@ -33,9 +34,10 @@ export type Subscriber = Subscription | PlainRule;
 export const isSubscription = (subscriber: Subscriber): subscriber is Subscription => 'queueUrl' in subscriber;
 
 async function toSubscriber({ clients, manifest: inbox }: Inbox, rule: Rule): Promise<Subscriber> {
-  const { Name = '', Description = '', EventPattern: pattern = '' } = rule;
-  const matches = compilePattern(JSON.parse(pattern) as EventPattern);
-  if (!Description.startsWith('{"webhookSubscription":')) return { name: Name, tracked: false, matches };
+  const { Name = '', Description = '' } = rule;
+  const pattern = JSON.parse(rule.EventPattern ?? '') as EventPattern;
+  const matches = compilePattern(pattern);
+  if (!Description.startsWith('{"webhookSubscription":')) return { name: Name, tracked: false, pattern, matches };
 
   const { webhookSubscription: name, tracked, receipts } = JSON.parse(Description) as RuleManifest;
   const { Targets = [] } = await clients.events.send(
@@ -43,10 +45,10 @@ async function toSubscriber({ clients, manifest: inbox }: Inbox, rule: Rule): Pr
   );
   const { Arn: queueArn, DeadLetterConfig } = Targets.find((target) => target.Id === 'Target0') ?? {};
   // A rule that is being made or removed has no target.
-  if (!queueArn || !DeadLetterConfig?.Arn) return { name, tracked: false, matches };
+  if (!queueArn || !DeadLetterConfig?.Arn) return { name, tracked: false, pattern, matches };
   const urlOf = (arn: string): string => new URL(arn.split(':').at(-1) ?? '', inbox.queueUrl).href;
   const queues = { queueArn, queueUrl: urlOf(queueArn), deadLetterQueueUrl: urlOf(DeadLetterConfig.Arn) };
-  return { name, tracked, matches, ...queues, receipts: new Receipts(clients.dynamodb, receipts) };
+  return { name, tracked, pattern, matches, ...queues, receipts: new Receipts(clients.dynamodb, receipts) };
 }
 
 /** Found from the bus's rules, so those of other stacks count. */

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addConsoleCommand } from './console-command';
 import { addDlqCommands } from './dlq-commands';
 import { addEventsCommands } from './events-commands';
 import { addHealthCommands } from './health-commands';
@@ -19,5 +20,6 @@ export function createProgram(): Command {
   addDlqCommands(program);
   addReplayCommand(program);
   addSecretCommands(program);
+  addConsoleCommand(program);
   return program;
 }

@@ -1,0 +1,84 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { EventReport } from '../../../show-event';
+import { call } from '../api';
+import { printable } from '../format';
+import { useCall } from '../loading';
+import { Dialog, Notice } from '../parts';
+import { toast } from '../toasts';
+
+interface Props {
+  readonly event: EventReport;
+  readonly onSent: () => void;
+  readonly onClose: () => void;
+}
+
+const names = (to: string[]): string => to.join(', ') || 'no subscriber';
+
+export function ReplayDialog({ event: { key, deliveries }, onSent, onClose }: Props): VNode {
+  const [to, setTo] = useState('');
+  const [force, setForce] = useState(false);
+  const [sending, setSending] = useState(false);
+  const [failure, setFailure] = useState('');
+  const request = { key, to: to || undefined, force };
+  const plan = useCall('replay', { ...request, dryRun: true });
+  const routes = useCall('routes', {}).data ?? [];
+  const choices = deliveries.filter(
+    ({ subscription, state }) =>
+      state !== 'unmatched' && routes.some((route) => route.subscriber === subscription && route.isSubscription),
+  );
+
+  const send = (): void => {
+    setSending(true);
+    call('replay', request).then(
+      (sent) => {
+        toast('good', sent.sends ? `Sent again to ${names(sent.to)}.` : 'It has been handled since. Nothing was sent.');
+        onSent();
+        onClose();
+      },
+      (error: Error) => {
+        setFailure(error.message);
+        setSending(false);
+      },
+    );
+  };
+  const error = failure || plan.error?.message;
+
+  return (
+    <Dialog title="Replay this event" onClose={onClose}>
+      <p class="mono clip">{printable(key)}</p>
+      <label class="field">
+        Send it to
+        <select value={to} onChange={(event) => setTo(event.currentTarget.value)}>
+          <option value="">Every subscriber</option>
+          {choices.map(({ subscription, state }) => (
+            <option value={subscription}>{`${subscription} (${state})`}</option>
+          ))}
+        </select>
+      </label>
+      <label class="check">
+        <input type="checkbox" checked={force} onChange={(event) => setForce(event.currentTarget.checked)} />
+        Run handlers that have already succeeded
+      </label>
+      {error ? (
+        <Notice tone="bad">{printable(error)}</Notice>
+      ) : !plan.data ? (
+        <p class="plan">Checking who would get it…</p>
+      ) : !plan.data.sends ? (
+        <p class="plan">There is nothing to send: no chosen subscriber still needs it.</p>
+      ) : force ? (
+        <Notice tone="warn">
+          This sends it to {names(plan.data.to)}. Mail, charges and other effects may happen again.
+        </Notice>
+      ) : (
+        <p class="plan">This sends it to {names(plan.data.to)}.</p>
+      )}
+      <footer>
+        <button onClick={onClose}>Cancel</button>
+        <button class="primary" disabled={!plan.data?.sends || sending} onClick={send}>
+          Replay
+        </button>
+      </footer>
+    </Dialog>
+  );
+}

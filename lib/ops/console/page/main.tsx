@@ -1,0 +1,8 @@
+import { render } from 'preact';
+import { takeTokenFromLink } from './api';
+import { App } from './app';
+
+takeTokenFromLink();
+// Pasting a new run's link over this page changes only the fragment.
+addEventListener('hashchange', () => takeTokenFromLink() && location.reload());
+render(<App />, document.getElementById('app') as HTMLElement);

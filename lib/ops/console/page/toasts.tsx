@@ -1,0 +1,34 @@
+import { Check, CircleAlert } from 'lucide-preact';
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+
+interface Toast {
+  readonly tone: 'good' | 'bad';
+  readonly content: ComponentChildren;
+}
+
+const SHOWN_MS = 6000;
+let show: (toast: Toast) => void = () => {};
+
+export function toast(tone: Toast['tone'], content: ComponentChildren): void {
+  show({ tone, content });
+}
+
+export function Toasts(): VNode {
+  const [current, setCurrent] = useState<Toast | undefined>(undefined);
+  show = setCurrent;
+  useEffect(() => {
+    const timer = setTimeout(() => setCurrent(undefined), SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [current]);
+  return (
+    <div class="toasts" aria-live="polite">
+      {current && (
+        <div class={`toast ${current.tone}`}>
+          {current.tone === 'good' ? <Check /> : <CircleAlert />}
+          <span>{current.content}</span>
+        </div>
+      )}
+    </div>
+  );
+}
