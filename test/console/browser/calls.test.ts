@@ -45,6 +45,19 @@ test('`console --local` prints a link that works, until it is stopped', async ()
   expect(await once(child, 'close')).toEqual([0, null]);
 });
 
+test("`console --stack` uses the SDK's usual credentials, and sends no samples", async () => {
+  const { endpoint, credentials } = run.cloud.clientSettings();
+  const env = { AWS_ENDPOINT_URL: endpoint, AWS_ACCESS_KEY_ID: credentials.accessKeyId };
+  const child = spawnCommand(['console', '--stack', run.inbox.stack], { cwd: scratchDir(), env });
+  try {
+    const [, link] = await watchOutput(child).waitFor(/Console: (\S+)\n/);
+    expect((await call(link, 'status')).result.subscriptions).toHaveLength(3);
+    expect((await call(link, 'sample', { source: 'stripe' })).error).toMatch(/only to a local run/);
+  } finally {
+    child.kill('SIGINT');
+  }
+});
+
 test('routes follow sources and providers', async () => {
   const { result } = await call(server.link, 'routes');
   expect(Object.fromEntries(result.map(({ subscriber, sources }) => [subscriber, sources.sort()]))).toEqual({

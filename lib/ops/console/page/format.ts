@@ -1,4 +1,4 @@
-// Preact never reads text as markup. These also disarm the characters that hide or reorder text.
+// Preact never reads text as markup. These also disarm control characters, and the marks that reorder text.
 export { printable, printableBlock } from '../../terminal';
 
 export const count = (n: number): string => n.toLocaleString();

@@ -1,6 +1,6 @@
 import { Inbox, SearchX } from 'lucide-preact';
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { About, FilterText } from '../../contract';
 import { count, plural } from '../format';
 import { eventsAddress, Link, navigate, useKeys } from '../navigation';
@@ -12,6 +12,7 @@ import { EventRows } from './event-rows';
 import { FILTER_NAMES, FilterBar } from './filter-bar';
 
 const SAMPLE_BUTTONS = 4;
+const AT_THE_TOP: Sight = { first: 0, last: 30 };
 
 function NoEvents({ about, filter, onSent }: { about: About; filter: FilterText; onSent: () => void }): VNode {
   if (Object.keys(filter).length > 0) {
@@ -49,7 +50,8 @@ export function EventsView({ about, params }: { about: About; params: URLSearchP
   const addressOf = (key?: string): string => eventsAddress({ ...filter, key });
 
   const [isLive, setLive] = useState(true);
-  const [sight, setSight] = useState<Sight>({ first: 0, last: 30 });
+  const [sight, setSight] = useState(AT_THE_TOP);
+  useLayoutEffect(() => setSight(AT_THE_TOP), [addressOf()]);
   const feed = useEventFeed(filter, sight, isLive ? (about.local ? 1000 : 3000) : undefined);
   const { events = [], next } = feed.data ?? {};
   const wantsMore = feed.data !== undefined && nearsEnd(feed.data, sight);
@@ -64,16 +66,20 @@ export function EventsView({ about, params }: { about: About; params: URLSearchP
 
   const searched =
     filter.search && `Searching payloads: ${count(feed.progress?.done ?? 0)} read. A time range makes this quicker.`;
+  const offersSamples = about.local && !openKey && events.length > 0 && about.sources.length <= SAMPLE_BUTTONS;
   const isHeld = sight.first > 0 && events.length > 0;
   return (
     <main class={openKey ? 'split open' : 'split'}>
       <div class="view fill">
         <ViewHeader title="Events">
-          {about.local &&
-            !openKey &&
-            events.length > 0 &&
-            about.sources.length <= SAMPLE_BUTTONS &&
-            about.sources.map((source) => <SampleButton source={source} label={source} onSent={feed.reload} />)}
+          {offersSamples && (
+            <>
+              <span class="hint samples">Send a sample</span>
+              {about.sources.map((source) => (
+                <SampleButton source={source} label={source} onSent={feed.reload} />
+              ))}
+            </>
+          )}
           <button class="small live" aria-pressed={isLive} onClick={() => setLive(!isLive)}>
             {isLive ? 'Live' : 'Paused'}
           </button>

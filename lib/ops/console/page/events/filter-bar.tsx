@@ -52,12 +52,12 @@ export function FilterBar({ sources, filter, onChange }: Props): VNode {
         {options(['pending', 'published', 'failed'], filter.state)}
       </select>
       <input
-        placeholder="Type: invoice.*"
-        title="A type and its subtypes, or a prefix that ends in *"
+        placeholder="Any type"
+        title="A type and its subtypes, or a prefix such as invoice.*"
         {...field('type', 'Type')}
       />
-      <input placeholder="Since: 2h" title={TIME_HINT} {...field('since', 'Since')} />
-      <input placeholder="Until: now" title={TIME_HINT} {...field('until', 'Until')} />
+      <input placeholder="Since (2h, 7d)" title={TIME_HINT} {...field('since', 'Since')} />
+      <input placeholder="Until" title={TIME_HINT} {...field('until', 'Until')} />
       {Object.keys(filter).length > 0 && (
         <button class="plain" onClick={() => onChange({})}>
           Clear

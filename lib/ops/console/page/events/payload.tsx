@@ -78,7 +78,7 @@ export function Payload({ event }: { event: EventReport }): VNode {
     <section aria-label="Payload">
       <header>
         <h3>Payload</h3>
-        <span class="hint">{bytes && `${FORMAT_NAMES[format]}, ${byteSize(bytes.length)}`}</span>
+        <span class="hint clip">{bytes && `${FORMAT_NAMES[format]}, ${byteSize(bytes.length)}`}</span>
         {bytes && (
           <>
             <Choice label="Show as" options={modes} value={mode} onChange={setMode} />

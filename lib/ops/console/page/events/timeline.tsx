@@ -48,7 +48,7 @@ export function Timeline({ event }: { event: EventReport }): VNode {
       <h3>Timeline</h3>
       <ol class="timeline">
         <Step name="Received" tone="good" when={<Time at={receivedAt} />}>
-          <span class="hint">from {event.source}, verified and stored</span>
+          <span class="hint">from {event.source}</span>
         </Step>
         <Step
           name={state === 'published' ? 'Published' : 'Not published'}

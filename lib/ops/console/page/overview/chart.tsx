@@ -10,9 +10,9 @@ import { Choice, Pending, Stale } from '../parts';
 
 const MINUTE = 60_000;
 const RANGES = {
-  '1 hour': { stepMs: MINUTE, steps: 60, label: minute },
-  '24 hours': { stepMs: 30 * MINUTE, steps: 48, label: minute },
-  '7 days': { stepMs: 180 * MINUTE, steps: 56, label: dayAndMinute },
+  '1 hour': { stepMs: MINUTE, steps: 60, tickEvery: 10, label: minute },
+  '24 hours': { stepMs: 30 * MINUTE, steps: 48, tickEvery: 8, label: minute },
+  '7 days': { stepMs: 180 * MINUTE, steps: 56, tickEvery: 8, label: dayAndMinute },
 };
 type Range = keyof typeof RANGES;
 
@@ -47,7 +47,7 @@ function axisTop(highest: number): number {
 }
 
 function Plot({ about, buckets, range }: { about: About; buckets: Bucket[]; range: Range }): VNode {
-  const { stepMs, label } = RANGES[range];
+  const { stepMs, tickEvery, label } = RANGES[range];
   const highest = Math.max(...buckets.map(totalOf));
   const top = axisTop(highest);
   const iso = (time: number): string => new Date(time).toISOString();
@@ -63,7 +63,7 @@ function Plot({ about, buckets, range }: { about: About; buckets: Bucket[]; rang
         {buckets.map((bucket, n) => {
           const { start } = bucket;
           const parts = Object.entries(bucket.bySource).sort(([a], [b]) => a.localeCompare(b));
-          const tick = n % 12 === 6 && <span class="tick">{label(start)}</span>;
+          const tick = (start / stepMs) % tickEvery === 0 && <span class="tick">{label(start)}</span>;
           if (parts.length === 0) return <span class="bar">{tick}</span>;
           return (
             <Link

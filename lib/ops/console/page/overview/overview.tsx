@@ -8,7 +8,7 @@ import { Chart, useCounts } from './chart';
 import { Pipeline } from './pipeline';
 
 /** A line of `status` ends in the command to run. Where the console has that view, it links there instead. */
-function Advice({ line }: { line: string }): VNode {
+function Advice({ line, about }: { line: string; about: About }): VNode {
   const [before = '', command = ''] = line.split('`');
   const [, state] = /^events list --state (\w+)/.exec(command) ?? [];
   return (
@@ -19,7 +19,9 @@ function Advice({ line }: { line: string }): VNode {
       ) : command.startsWith('dlq ') ? (
         <Link to="/dead-letters">dead letters</Link>
       ) : (
-        <code>webhook-inbox {command}</code>
+        <code>
+          webhook-inbox {command} {about.local ? '--local' : `--stack ${about.stack}`}
+        </code>
       )}
     </li>
   );
@@ -40,7 +42,7 @@ export function Overview({ about, status }: { about: About; status: Loaded<Statu
         <Notice tone="warn">
           <ul aria-label="Needs attention">
             {attention.map((line) => (
-              <Advice line={line} />
+              <Advice line={line} about={about} />
             ))}
           </ul>
         </Notice>
