@@ -50,20 +50,16 @@ function compileKitAsModules() {
 
 function bundleHandler(file) {
   return build({
-    entryPoints: { index: file },
-    outdir: `dist/handlers/${HANDLER.exec(file)[1]}`,
-    outExtension: { '.js': '.mjs' },
+    entryPoints: [file],
+    outfile: `dist/handlers/${HANDLER.exec(file)[1]}/index.cjs`,
     platform: 'node',
     target: 'node20.19',
-    format: 'esm',
-    // The SDK's ES modules can be tree-shaken, which shortens cold starts.
+    // One CommonJS file starts faster than ES modules do.
+    format: 'cjs',
+    // The SDK's ES modules can be tree-shaken.
     mainFields: ['module', 'main'],
     bundle: true,
-    splitting: true,
     minify: true,
-    banner: {
-      js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-    },
   });
 }
 

@@ -1,10 +1,9 @@
 import { Logger } from '@aws-lambda-powertools/logger';
-import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { withPayload } from '../inbox/envelope';
 import { sha256 } from '../inbox/identity';
 import { currentTime } from '../providers/schemes/header-scheme';
 import { hmac } from '../providers/schemes/hmac';
-import { clientSettings, describeError, requiredEnv } from '../runtime/aws';
+import { describeError, requiredEnv } from '../runtime/aws';
 import { RetryLaterError, type Webhook } from '../subscriber';
 import { rawSubscriber } from '../subscriber/lambda-handler';
 import { SECRET_MAX_AGE_MS, SecretCache } from '../verifier/secret-cache';
@@ -12,9 +11,7 @@ import { parseSecret, unexpired } from '../verifier/secret-value';
 import { DestinationEnv } from './settings';
 
 const logger = new Logger({ serviceName: requiredEnv(DestinationEnv.name) });
-const secrets = new SecretCache(new SecretsManagerClient(clientSettings(900)), (error) =>
-  logger.warn('using the last good secret', { cause: describeError(error) }),
-);
+const secrets = new SecretCache((error) => logger.warn('using the last good secret', { cause: describeError(error) }));
 const standardWebhooks = hmac({ encoding: 'base64', key: 'base64' });
 
 function bodyOf(webhook: Webhook, payloadText: string | undefined): string {

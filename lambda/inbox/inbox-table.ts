@@ -1,27 +1,16 @@
-import { randomBytes } from 'node:crypto';
-import {
-  type DynamoDBClient,
-  PutItemCommand,
-  QueryCommand,
-  type QueryCommandInput,
-  UpdateItemCommand,
-} from '@aws-sdk/client-dynamodb';
+import { type DynamoDBClient, QueryCommand, type QueryCommandInput, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { unlessRefused } from '../runtime/aws';
 import { batchGet, type BatchRead } from '../runtime/batch-get';
-import { hashText, sha256 } from './identity';
-import { FIRST_SWEEP_AFTER_MS } from './ingest-policy';
 import {
   type EventSummary,
+  NOT_AN_EVENT,
   OPEN_INDEX,
   type OpenEvent,
-  ROW_VERSION,
-  shardOf,
   type StoredEvent,
   TIME_INDEX,
 } from './stored-event';
 
-export type NewEvent = Omit<StoredEvent, 'version' | 'state'>;
 export type IndexedEvent = Pick<EventSummary, 'key' | 'source' | 'type' | 'receivedAt'>;
 
 type PageSizes = Readonly<Record<'first' | 'later', number>>;
@@ -29,54 +18,12 @@ type PageSizes = Readonly<Record<'first' | 'later', number>>;
 /** The `dueAt` of a failed row: it stays in the index, to be counted, but is never sent again unasked. */
 const NEVER = Number.MAX_SAFE_INTEGER;
 
-/** No source's name starts with this. */
-const NOT_AN_EVENT = '#';
-
+/** Reads the inbox table, and moves its rows from state to state. */
 export class InboxTable {
   constructor(
     private readonly client: DynamoDBClient,
     private readonly name: string,
   ) {}
-
-  /** The commit point. False if the event is already stored. */
-  async insert(event: NewEvent, abortSignal?: AbortSignal): Promise<boolean> {
-    // The SDK repeats a put whose reply was lost. The token lets that repeat pass, and no other.
-    const writer = randomBytes(9).toString('base64');
-    const now = Date.now();
-    const row = { ...event, version: ROW_VERSION, state: 'pending', writer, shard: shardOf(event.key) };
-    const put = new PutItemCommand({
-      TableName: this.name,
-      Item: marshall({ ...row, dueAt: now + FIRST_SWEEP_AFTER_MS }, { removeUndefinedValues: true }),
-      ConditionExpression:
-        'attribute_not_exists(#key) OR expiresAt <= :now OR (writer = :writer AND #state = :pending)',
-      ExpressionAttributeNames: { '#key': 'key', '#state': 'state' },
-      ExpressionAttributeValues: marshall({ ':now': Math.floor(now / 1000), ':writer': writer, ':pending': 'pending' }),
-    });
-    return (await unlessRefused(this.client.send(put, { abortSignal }))) !== undefined;
-  }
-
-  /** Ties a signature to the first body that comes with it. False if that was another. The row is in no index. */
-  async bindSignature(
-    provider: string,
-    signed: string,
-    body: Buffer,
-    expiresAt: number,
-    abortSignal?: AbortSignal,
-  ): Promise<boolean> {
-    const bodyHash = sha256(body);
-    const put = new PutItemCommand({
-      TableName: this.name,
-      Item: marshall({
-        key: `${NOT_AN_EVENT}${provider}/${hashText(signed)}`,
-        version: ROW_VERSION,
-        bodyHash,
-        expiresAt,
-      }),
-      ConditionExpression: 'attribute_not_exists(bodyHash) OR bodyHash = :bodyHash',
-      ExpressionAttributeValues: marshall({ ':bodyHash': bodyHash }),
-    });
-    return (await unlessRefused(this.client.send(put, { abortSignal }))) !== undefined;
-  }
 
   async read(keys: readonly string[]): Promise<BatchRead<StoredEvent>> {
     const { rows, unread } = await batchGet<StoredEvent>(this.client, this.name, keys);

@@ -1,4 +1,5 @@
-import { GetQueueAttributesCommand, SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import type { GetQueueAttributesResult, SendMessageBatchResult } from '@aws-sdk/client-sqs';
+import type { DirectClient } from '../runtime/direct-client';
 
 export const MAX_MESSAGES_PER_SEND = 10;
 
@@ -14,24 +15,22 @@ export function keyIn(message: string): string | undefined {
 
 export class IngestQueue {
   constructor(
-    private readonly client: SQSClient,
+    private readonly client: DirectClient,
     private readonly url: string,
   ) {}
 
   /** Queues up to ten keys and returns those that SQS confirmed: entries can fail under HTTP 200. */
   async send(keys: readonly string[], abortSignal?: AbortSignal): Promise<string[]> {
     const Entries = keys.map((key, index) => ({ Id: String(index), MessageBody: JSON.stringify({ key }) }));
-    const { Successful = [] } = await this.client.send(new SendMessageBatchCommand({ QueueUrl: this.url, Entries }), {
-      abortSignal,
-    });
+    const input = { QueueUrl: this.url, Entries };
+    const { Successful = [] } = await this.client.call<SendMessageBatchResult>('SendMessageBatch', input, abortSignal);
     return keys.filter((_, index) => Successful.some(({ Id }) => Id === String(index)));
   }
 
   /** How many messages are waiting for the processor. */
   async backlog(): Promise<number> {
-    const { Attributes } = await this.client.send(
-      new GetQueueAttributesCommand({ QueueUrl: this.url, AttributeNames: ['ApproximateNumberOfMessages'] }),
-    );
+    const input = { QueueUrl: this.url, AttributeNames: ['ApproximateNumberOfMessages'] };
+    const { Attributes } = await this.client.call<GetQueueAttributesResult>('GetQueueAttributes', input);
     return Number(Attributes?.ApproximateNumberOfMessages ?? 0);
   }
 }

@@ -3,6 +3,9 @@ import type { PayloadFormat } from './payload';
 
 export const ROW_VERSION = 1;
 
+/** Starts the key of a row that is no event. No source's name starts with it. */
+export const NOT_AN_EVENT = '#';
+
 /** An event replayed on its last day can wait 14 more in a queue, and still needs its body and its receipt. */
 export const OUTLIVE_ROWS_SECONDS = 16 * 86_400;
 

@@ -5,6 +5,7 @@ export const Env = {
   bucket: 'PAYLOAD_BUCKET',
   ingestQueue: 'INGEST_QUEUE_URL',
   publicOrigin: 'PUBLIC_ORIGIN',
+  urlSuffix: 'URL_SUFFIX',
   bus: 'EVENT_BUS',
   retentionSeconds: 'RETENTION_SECONDS',
 } as const;

@@ -1,6 +1,5 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { SQSClient } from '@aws-sdk/client-sqs';
 import type { Context } from 'aws-lambda';
 import { InboxTable } from '../inbox/inbox-table';
 import { NEXT_SWEEP_AFTER_MS, STUCK_AFTER_MS } from '../inbox/ingest-policy';
@@ -8,6 +7,7 @@ import { IngestQueue, MAX_MESSAGES_PER_SEND } from '../inbox/ingest-queue';
 import { isExpired, type OpenEvent, SHARDS } from '../inbox/stored-event';
 import { clientSettings, describeError, requiredEnv } from '../runtime/aws';
 import { chunk } from '../runtime/batches';
+import { DirectClient } from '../runtime/direct-client';
 import { Env } from '../runtime/environment';
 import { InboxMetrics } from '../runtime/metrics';
 
@@ -18,7 +18,10 @@ const RESERVE_MS = 12_000;
 const logger = new Logger({ serviceName: 'sweeper' });
 const metrics = new InboxMetrics(requiredEnv(Env.inboxName));
 const table = new InboxTable(new DynamoDBClient(clientSettings(1500)), requiredEnv(Env.table));
-const queue = new IngestQueue(new SQSClient(clientSettings(1500)), requiredEnv(Env.ingestQueue));
+const queue = new IngestQueue(
+  new DirectClient('sqs', { timeoutMs: 1500, maxAttempts: 3 }),
+  requiredEnv(Env.ingestQueue),
+);
 
 interface Sweep {
   readonly now: number;

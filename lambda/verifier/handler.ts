@@ -1,15 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Logger } from '@aws-lambda-powertools/logger';
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { SQSClient } from '@aws-sdk/client-sqs';
 import type { APIGatewayProxyEventV2, Context } from 'aws-lambda';
-import { InboxTable } from '../inbox/inbox-table';
+import { InboxWriter } from '../inbox/inbox-writer';
 import { IngestQueue } from '../inbox/ingest-queue';
 import type { Reply } from '../providers/definition';
 import { inRange } from '../runtime/address-range';
-import { clientSettings, describeError, requiredEnv } from '../runtime/aws';
+import { describeError, requiredEnv } from '../runtime/aws';
+import { DirectClient } from '../runtime/direct-client';
 import { Env } from '../runtime/environment';
 import { InboxMetrics } from '../runtime/metrics';
 import { isRefusal, type Outcome, replyTo } from './outcome';
@@ -31,13 +29,18 @@ const sourcesByPath = new Map(
   (JSON.parse(settingsText) as SourceSettings[]).map((settings) => [settings.path, defineSource(settings)]),
 );
 
-const secrets = new SecretCache(new SecretsManagerClient(clientSettings(900)), (error) =>
-  logger.warn('using the last good secret', { cause: describeError(error) }),
+const secrets = new SecretCache((error) => logger.warn('using the last good secret', { cause: describeError(error) }));
+const table = new InboxWriter(
+  new DirectClient('dynamodb', { timeoutMs: 1200, maxAttempts: 6 }),
+  requiredEnv(Env.table),
 );
-const table = new InboxTable(new DynamoDBClient(clientSettings(1200, 5)), requiredEnv(Env.table));
 const store = new EventStore({
   table,
-  queue: new IngestQueue(new SQSClient(clientSettings(SEND_TIMEOUT_MS, 2)), requiredEnv(Env.ingestQueue)),
+  queue: new IngestQueue(
+    new DirectClient('sqs', { timeoutMs: SEND_TIMEOUT_MS, maxAttempts: 2 }),
+    requiredEnv(Env.ingestQueue),
+  ),
+  s3: new DirectClient('s3', { timeoutMs: 2500, maxAttempts: 3 }),
   bucket: requiredEnv(Env.bucket),
   retentionSeconds: Number(requiredEnv(Env.retentionSeconds)),
 });

@@ -1,4 +1,4 @@
-import type { InboxTable } from '../inbox/inbox-table';
+import type { InboxWriter } from '../inbox/inbox-writer';
 import { readPayload } from '../inbox/payload';
 import { forEvent, MAX_TOLERANCE_SECONDS, type WebhookRequest } from '../providers/definition';
 import { describeError, within } from '../runtime/aws';
@@ -26,7 +26,7 @@ type Progress = Outcome & Partial<Pick<Commit, 'queued'>>;
 export class Receiver {
   constructor(
     private readonly store: EventStore,
-    private readonly table: InboxTable,
+    private readonly table: InboxWriter,
   ) {}
 
   /** Never throws. */

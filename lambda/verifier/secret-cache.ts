@@ -1,5 +1,5 @@
-import { GetSecretValueCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { errorName, within } from '../runtime/aws';
+import { DirectClient } from '../runtime/direct-client';
 
 /** How long a secret's old value can stay in use after a change. */
 export const SECRET_MAX_AGE_MS = 30_000;
@@ -24,11 +24,9 @@ interface Entry {
 /** Failures are cached too, so that a stranger's requests cannot cost a call each. */
 export class SecretCache {
   private readonly entries = new Map<string, Entry>();
+  private readonly client = new DirectClient('secretsmanager', { timeoutMs: 900, maxAttempts: 3 });
 
-  constructor(
-    private readonly client: SecretsManagerClient,
-    private readonly onStale: (error: unknown) => void,
-  ) {}
+  constructor(private readonly onStale: (error: unknown) => void) {}
 
   async get(secretId: string, maxAgeMs: number): Promise<string> {
     let entry = this.entries.get(secretId);
@@ -44,7 +42,7 @@ export class SecretCache {
     try {
       const { SecretString = '' } = await within(
         lastGood === undefined ? FIRST_READ_TIMEOUT_MS : REFRESH_TIMEOUT_MS,
-        (abortSignal) => this.client.send(new GetSecretValueCommand({ SecretId: secretId }), { abortSignal }),
+        (signal) => this.client.call<{ SecretString?: string }>('GetSecretValue', { SecretId: secretId }, signal),
       );
       return { checkedAt: Date.now(), value: SecretString };
     } catch (error) {

@@ -1,24 +1,25 @@
-import type { S3Client } from '@aws-sdk/client-s3';
 import { travelsInline } from '../inbox/bus-limits';
-import type { InboxTable } from '../inbox/inbox-table';
+import { type InboxWriter, writeBody } from '../inbox/inbox-writer';
 import { type IngestQueue, MAX_MESSAGES_PER_SEND } from '../inbox/ingest-queue';
 import { compress } from '../inbox/stored-event';
 import { describeError, within } from '../runtime/aws';
 import { chunk, mapConcurrently } from '../runtime/batches';
+import type { DirectClient } from '../runtime/direct-client';
 import type { ReceivedEvent } from './events';
 import type { Source } from './source';
 
 /** The event is safe by then, so a slow queue is not worth a late reply. */
 export const SEND_TIMEOUT_MS = 700;
 
-/** Groups of ten events at once. Together they stay within the SDK's 50 connections. */
+/** Groups of ten events at once. More would only open connections that the CPU cannot feed. */
 const CONCURRENT_GROUPS = 4;
 
 /** A few failed writes do not hold back the rest of a batch. After this many, the rest are not tried. */
 const FAILURES_OF_AN_OUTAGE = 10;
 
 export interface StoreSettings {
-  readonly table: InboxTable;
+  readonly table: InboxWriter;
+  readonly s3: DirectClient;
   readonly queue: IngestQueue;
   readonly bucket: string;
   readonly retentionSeconds: number;
@@ -32,8 +33,6 @@ export interface Commit {
 }
 
 export class EventStore {
-  private s3?: S3Client;
-
   constructor(private readonly settings: StoreSettings) {}
 
   /** Throws unless every event is in the table when it returns. Those that were stored are delivered anyway. */
@@ -69,7 +68,7 @@ export class EventStore {
     const { key, id, type, headers, body, payload } = event;
     const content = travelsInline(body, payload)
       ? { body: compress(body) }
-      : { payloadRef: await this.writeToBucket(source.name, body, signal) };
+      : { payloadRef: await writeBody(this.settings.s3, this.settings.bucket, source.name, body, signal) };
     const row = {
       key,
       id,
@@ -92,12 +91,5 @@ export class EventStore {
     } catch (error) {
       return `Left to the sweeper. ${describeError(error)}`;
     }
-  }
-
-  private async writeToBucket(source: string, body: Buffer, signal: AbortSignal): Promise<string> {
-    // Few events need S3, so its client stays out of the cold start.
-    const { s3Client, writeBody } = await import('../inbox/payload-bucket.js');
-    this.s3 ??= s3Client();
-    return writeBody(this.s3, this.settings.bucket, source, body, signal);
   }
 }

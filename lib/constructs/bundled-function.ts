@@ -1,8 +1,9 @@
-import { type Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Aws, type Duration, RemovalPolicy } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import * as logs from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
+import { Env } from '../../lambda/runtime/environment';
 import { builtFile } from '../package-files';
 import { acknowledge } from './validation';
 
@@ -44,6 +45,7 @@ export function bundledFunction(parent: Construct, id: string, props: BundledFun
   logGroup.grantWrite(role);
   const handler = new lambda.Function(scope, 'Function', {
     ...functionProps,
+    environment: { ...props.environment, [Env.urlSuffix]: Aws.URL_SUFFIX },
     runtime: lambda.Runtime.NODEJS_24_X,
     architecture: lambda.Architecture.ARM_64,
     handler: 'index.handler',

@@ -55,6 +55,16 @@ export interface WebhookInboxProps {
    * @default false
    */
   readonly tracing?: boolean;
+  /**
+   * Whether the inbox table has continuous backups. Without them, a retained table is protected from deletion.
+   * @default false
+   */
+  readonly pointInTimeRecovery?: boolean;
+  /**
+   * How many batches of ten events may be published at once, from 2 to 1,000.
+   * @default 10
+   */
+  readonly processorConcurrency?: number;
   /** @default RetentionDays.TWO_MONTHS */
   readonly logRetention?: logs.RetentionDays;
   /**

@@ -33,6 +33,7 @@ export interface PipelineProps {
   readonly removalPolicy: RemovalPolicy;
   readonly settings: FunctionSettings;
   readonly key?: kms.IKey;
+  readonly processorConcurrency: number;
   readonly sources: () => SourceSettings[];
 }
 
@@ -103,7 +104,7 @@ export class Pipeline extends Construct {
     processor.addEnvironment(Env.bus, bus.eventBusName);
     allow(processor, ['dynamodb:BatchGetItem', 'dynamodb:UpdateItem'], table.tableArn);
     allow(processor, ['events:PutEvents'], bus.eventBusArn);
-    feed(this, this.queue, processor, { batchSize: 10, maxConcurrency: 10 });
+    feed(this, this.queue, processor, { batchSize: 10, maxConcurrency: this.props.processorConcurrency });
     return processor;
   }
 

@@ -12,21 +12,39 @@ export function outlivingRows(retention: Duration): Duration {
   return retention.plus(Duration.seconds(OUTLIVE_ROWS_SECONDS));
 }
 
-/** A table of expiring rows, each under the name `key`. */
-export function keyedTable(scope: Construct, id: string, removalPolicy: RemovalPolicy, key?: kms.IKey): dynamodb.Table {
+export interface TableOptions {
+  readonly removalPolicy: RemovalPolicy;
+  readonly key?: kms.IKey;
+  readonly backedUp: boolean;
+}
+
+/** A table of expiring rows, each under the name `key`. One that has no backups cannot be deleted by mistake. */
+export function keyedTable(
+  scope: Construct,
+  id: string,
+  { removalPolicy, key, backedUp }: TableOptions,
+): dynamodb.Table {
   return new dynamodb.Table(scope, id, {
     partitionKey: { name: 'key', type: STRING },
     timeToLiveAttribute: 'expiresAt',
     billingMode: dynamodb.BillingMode.PAY_PER_REQUEST,
     encryption: key ? dynamodb.TableEncryption.CUSTOMER_MANAGED : dynamodb.TableEncryption.AWS_MANAGED,
     encryptionKey: key,
-    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: backedUp },
+    deletionProtection: !backedUp && removalPolicy === RemovalPolicy.RETAIN,
     removalPolicy,
   });
 }
 
-export function inboxTable(scope: Construct, removalPolicy: RemovalPolicy, key?: kms.IKey): dynamodb.Table {
-  const table = keyedTable(scope, 'Table', removalPolicy, key);
+export function inboxTable(scope: Construct, options: TableOptions): dynamodb.Table {
+  const table = keyedTable(scope, 'Table', options);
+  if (!options.backedUp) {
+    acknowledge(
+      table,
+      'AwsSolutions-DDB3',
+      'Rows expire, and the table is protected from deletion. See pointInTimeRecovery.',
+    );
+  }
   const indexes = [
     { ...TIME_INDEX, sortType: STRING, fields: ['source', 'type'] },
     { ...OPEN_INDEX, sortType: NUMBER, fields: ['state', 'receivedAt', 'expiresAt', 'sweptAt'] },

@@ -90,7 +90,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
     this.payloadKeyArn = key?.keyArn;
 
     this.alarmTopic = alarmTopic(this, props.alarmTopic, key);
-    this.table = inboxTable(this, removalPolicy, key);
+    this.table = inboxTable(this, { removalPolicy, key, backedUp: props.pointInTimeRecovery ?? false });
     this.bucket = payloadBucket(this, this.retention, removalPolicy, key);
     this.bus = inboxBus(this, { name: inboxName, key, removalPolicy, audience: this });
     const pipeline = new Pipeline(this, 'Ingest', {
@@ -103,6 +103,7 @@ export class WebhookInbox extends Construct implements IWebhookInbox {
       removalPolicy,
       key,
       settings: this._functionSettings,
+      processorConcurrency: checkInteger(this, 'processorConcurrency', props.processorConcurrency ?? 10, 2, 1000),
     });
     this.ingestQueue = pipeline.queue;
     this.deadLetterQueue = pipeline.deadLetterQueue;

@@ -93,7 +93,7 @@ export class WebhookSubscription extends Construct {
     });
     this.queue = queues.queue;
     this.deadLetterQueue = queues.deadLetterQueue;
-    this.receipts = keyedTable(this, 'Receipts', removalPolicy, key);
+    this.receipts = keyedTable(this, 'Receipts', { removalPolicy, key, backedUp: true });
     tagForOperators(inbox.inboxName, {
       queue: this.queue,
       'dead-letters': this.deadLetterQueue,

@@ -64,6 +64,8 @@ export function physicalIds(
       const name = property('RoleName') ?? generated;
       return named(name, `arn:aws:iam::${ACCOUNT}:role/${name}`);
     }
+    case 'AWS::KMS::Key':
+      return named(random, arnOf('kms', `key/${random}`));
     case 'AWS::Lambda::EventSourceMapping':
       return named(random, arnOf('lambda', `event-source-mapping:${random}`));
     case 'AWS::ApiGatewayV2::Api':

@@ -108,6 +108,25 @@ test('whatever holds data is encrypted and survives a destroy', () => {
   });
 });
 
+test('every table is either backed up or protected from deletion', () => {
+  const safeguards = Object.values(template.findResources('AWS::DynamoDB::Table')).map(({ Properties }) => [
+    Properties.PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled,
+    Properties.DeletionProtectionEnabled,
+  ]);
+  expect(safeguards.sort()).toEqual([
+    [false, true],
+    [true, false],
+  ]);
+
+  const { stack } = newInbox({ pointInTimeRecovery: true, processorConcurrency: 200 });
+  Template.fromStack(stack).hasResourceProperties('AWS::DynamoDB::Table', {
+    PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+  });
+  Template.fromStack(stack).hasResourceProperties('AWS::Lambda::EventSourceMapping', {
+    ScalingConfig: { MaximumConcurrency: 200 },
+  });
+});
+
 test('retention and removal follow their props', () => {
   const { stack, inbox } = newInbox({ retention: Duration.hours(36), removalPolicy: RemovalPolicy.DESTROY });
   inbox.addSource('stripe', { provider: Provider.stripe() });

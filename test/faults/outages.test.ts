@@ -3,6 +3,7 @@ import { compress } from '../../lambda/inbox/stored-event';
 import { mapConcurrently } from '../../lambda/runtime/batches';
 import { awsError } from '../../lib/local/aws-call';
 import { addRecorder, synthInbox } from '../support/apps';
+import { insertRow } from '../support/rows';
 import { useRun } from '../support/run';
 import { by, error, failEntries, when } from './faults';
 
@@ -12,7 +13,6 @@ const ingest = () => run.cloud.mappings.find(({ resource }) => /Ingest/.test(res
 const sendAll = (ids) => Promise.all(ids.map(async (id) => (await run.send('github', { id }, { id })).body.key));
 const timesHandled = (keys) => keys.map((key) => run.handled('all', key).length);
 
-/** Stores a row as the verifier does, without the cost of a request. */
 function insert(id, fields = {}) {
   const row = {
     key: `github/${id}`,
@@ -24,7 +24,7 @@ function insert(id, fields = {}) {
     format: 'json',
   };
   const times = { receivedAt: new Date().toISOString(), expiresAt: Math.ceil(Date.now() / 1000) + 30 * 86_400 };
-  return run.inbox.table.insert({ ...row, ...times, body: compress(Buffer.from('{}')), ...fields });
+  return insertRow(run, { ...row, ...times, body: compress(Buffer.from('{}')), ...fields });
 }
 
 /** Holds the processor back while `fill` runs, so that it gets everything in one batch. */

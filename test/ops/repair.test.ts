@@ -15,6 +15,7 @@ import { statusOf } from '../../lib/ops/status';
 import { by, error, failEntries, when } from '../faults/faults';
 import { addRecorder, synthInbox, testFunction } from '../support/apps';
 import { folderOf, runCommand, spawnCommand } from '../support/command-line';
+import { insertRow } from '../support/rows';
 import { useRun } from '../support/run';
 
 const run = useRun(() =>
@@ -195,7 +196,7 @@ test('events older than a subscription are no gaps, and a replay backfills it', 
     headers: {},
     format: 'json',
   };
-  await run.inbox.table.insert({ ...old, body, expiresAt, receivedAt: '2020-01-01T00:00:00.000Z' });
+  await insertRow(run, { ...old, body, expiresAt, receivedAt: '2020-01-01T00:00:00.000Z' });
   await run.inbox.table.markPublished(old.key);
   expect(await audit(run.inbox, { type: 'old' })).toMatchObject({ gaps: [], counts: { beforeSubscription: 2 } });
 

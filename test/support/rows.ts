@@ -1,7 +1,16 @@
 import { BatchWriteItemCommand } from '@aws-sdk/client-dynamodb';
 import { marshall } from '@aws-sdk/util-dynamodb';
+import { InboxWriter } from '../../lambda/inbox/inbox-writer';
 import { compress, ROW_VERSION, shardOf } from '../../lambda/inbox/stored-event';
 import { chunk, mapConcurrently } from '../../lambda/runtime/batches';
+import { callOrThrow } from '../../lib/local/aws-call';
+
+/** Stores a pending row as the verifier does, without the cost of a request. */
+export function insertRow(run, event) {
+  const call = (operation, input) =>
+    callOrThrow(run.cloud.dispatch, { caller: { kind: 'operator' }, service: 'dynamodb', operation, input });
+  return new InboxWriter({ call }, run.inbox.manifest.table).insert(event);
+}
 
 /** Writes published rows straight into the table, spread over the last day. Far quicker than sending them. */
 export async function fillTable(run, count, source = 'github') {

@@ -6,14 +6,7 @@ export const github = (): ProviderDefinition => ({
   // Unsigned, but distinct events do share identical bodies, so the body cannot be the key.
   id: [{ header: 'x-github-delivery' }],
   type: [{ header: 'x-github-event' }, { body: 'action' }],
-  headers: [
-    'x-github-delivery',
-    'x-github-event',
-    'x-github-hook-id',
-    'x-github-hook-installation-target-id',
-    'x-github-hook-installation-target-type',
-    'x-github-enterprise-host',
-  ],
+  headers: ['x-github-delivery', 'x-github-event', 'x-github-hook-id', 'x-github-enterprise-host'],
   jsonInForm: true,
   sample: () => ({
     headers: { 'x-github-event': 'push' },
