@@ -1,0 +1,90 @@
+import { cpus } from 'node:os';
+import { Option, program } from 'commander';
+import setUp from '../support/global-setup';
+import tearDown from '../support/global-teardown';
+import { benchCost, EXAMPLES } from './cost';
+import { rounded, sum } from './figures';
+import { benchPipeline, keySpread } from './pipeline';
+import { benchVerifier } from './verifier';
+
+function table(title, rows) {
+  console.log(`\n${title}`);
+  const round = (row) =>
+    Object.fromEntries(
+      Object.entries(row).map(([name, value]) => [name, typeof value === 'number' ? rounded(value) : value]),
+    );
+  console.table(Object.fromEntries(Object.entries(rows).map(([name, row]) => [name, round(row)])));
+}
+
+const against = (measured, target) => ({ measured, target, verdict: measured <= target ? 'met' : 'MISSED' });
+
+async function verifier() {
+  const { times, calls, peakMb } = await benchVerifier({ coldRounds: 21, warmRounds: 5 });
+  const ratios = {
+    coldVsDefault: times.ours.coldMs / times.default.coldMs,
+    coldVsTuned: times.ours.coldMs / times.tuned.coldMs,
+    warmCpuVsTuned: times.ours.cpuMs / times.tuned.cpuMs,
+  };
+  table('Verifier, 4 KB event: medians of the import, the first acknowledgement, and CPU for a warm request', times);
+  table('Targets', {
+    'cold, against the default baseline': against(ratios.coldVsDefault, 0.4),
+    'cold, against the tuned baseline': against(ratios.coldVsTuned, 0.8),
+    'warm CPU, against the tuned baseline': against(ratios.warmCpuVsTuned, 0.75),
+    'calls for a new event': against(calls.new, 2),
+    'calls for a duplicate': against(calls.duplicate, 1),
+    'calls for a rejection': against(calls.rejected, 0),
+    'peak MB on a 4 MiB body': against(peakMb, 256),
+  });
+  return ratios;
+}
+
+async function pipeline() {
+  const { bySize, healthyMs, stalledMs } = await benchPipeline([1000, 10_000]);
+  table('Local pipeline, by events in the table: throughput, and the latency of a lone event', bySize);
+  table('Median time to acknowledge', {
+    'subscribers healthy': { ms: healthyMs },
+    'subscribers stalled': { ms: stalledMs },
+  });
+  const nodeIds = new Set(JSON.stringify(EXAMPLES).match(/(?<="node_id":")[^"]+/g));
+  table('Index shards: the fullest against an even share', keySpread([...nodeIds].map((id) => `github/${id}`)));
+  return {};
+}
+
+async function cost() {
+  const { batched, unbatched, receipts, backups, idle } = await benchCost();
+  const total = (amounts) => sum(Object.values(amounts));
+  const rows = Object.keys(batched).map((line) => [line, { batched: batched[line], unbatched: unbatched[line] }]);
+  table('US dollars for a million GitHub events', {
+    ...Object.fromEntries(rows),
+    Total: { batched: total(batched), unbatched: total(unbatched) },
+  });
+  table('Target', { 'a million events, in full batches': against(total(batched), 11) });
+  console.log(`pointInTimeRecovery adds $${backups.toFixed(2)}.`);
+  console.log(`The kit's receipts and logs add $${receipts.toFixed(2)} for each subscriber.`);
+  table(
+    'US dollars a month when idle',
+    Object.fromEntries(Object.entries({ ...idle, Total: total(idle) }).map(([line, usd]) => [line, { usd }])),
+  );
+  return { usdPerMillion: total(batched) };
+}
+
+const PARTS = { verifier, pipeline, cost };
+
+program
+  .name('npm run bench --')
+  .description('Measures speed and cost on this machine. The last line of output is JSON.')
+  .addOption(new Option('--only <part>', 'run one part').choices(Object.keys(PARTS)))
+  .action(async ({ only }) => {
+    setUp();
+    console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0]?.model}`);
+    const headline = {};
+    try {
+      for (const part of only ? [PARTS[only]] : Object.values(PARTS)) Object.assign(headline, await part());
+    } finally {
+      tearDown();
+    }
+    console.log(
+      JSON.stringify(Object.fromEntries(Object.entries(headline).map(([name, value]) => [name, rounded(value, 3)]))),
+    );
+  })
+  .parseAsync();

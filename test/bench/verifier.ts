@@ -1,0 +1,143 @@
+// Our deployed verifier against the handlers that one would write instead.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { stripe } from '../../lambda/providers/presets/stripe';
+import { secretVariable } from '../../lambda/verifier/settings';
+import { isolatedAwsEnvironment } from '../../lib/local/account';
+import { readAssembly } from '../../lib/local/assembly';
+import { Deployment } from '../../lib/local/deployment';
+import { synthEveryPreset } from '../providers/every-preset';
+import { ROOT, scratchDir } from '../support/folders';
+import { signers } from '../support/signers';
+import { median } from './figures';
+import { startInstantAws } from './instant-aws';
+
+const SECRET = 'whsec_benchmark';
+const WARM_UP = 200;
+const WARM_REQUESTS = 1000;
+
+function bundle(entry, options) {
+  const outfile = join(scratchDir(), options.format === 'esm' ? 'index.mjs' : 'index.js');
+  buildSync({
+    entryPoints: [join(__dirname, entry)],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    ...options,
+  });
+  return outfile;
+}
+
+/** The verifier of a stack with every provider, with the environment that the template gives it. */
+function deployedVerifier(aws) {
+  const deployment = new Deployment(readAssembly(synthEveryPreset()), { aws: aws.url, apis: ['https://api.invalid'] });
+  const { Code, Environment } = deployment.resources.find(({ path }) => path.endsWith('Verifier/Function')).properties;
+  const folder = deployment.assembly.assets.get(Code.S3Key);
+  return { file: join(folder, 'index.cjs'), env: { ...Environment.Variables, LAMBDA_TASK_ROOT: folder } };
+}
+
+/** An invoice with as many lines as it takes to reach `bytes`. */
+function stripeEvent(n, bytes) {
+  const event = stripe().sample(`bench_${n}`).body;
+  const line = (k) => ({
+    id: `il_${(n * 7919 + k).toString(36)}`,
+    object: 'line_item',
+    amount: 100 + k,
+    description: `Seat ${k} of the team plan`,
+  });
+  const count = Math.floor((bytes - JSON.stringify(event).length) / (JSON.stringify(line(bytes / 80)).length + 2));
+  event.data.object.lines = Array.from({ length: count }, (_, k) => line(k));
+  return JSON.stringify(event).padEnd(bytes);
+}
+
+function eventsFile(count, { bytes = 4096, secret = SECRET } = {}) {
+  const lines = Array.from({ length: count }, (_, n) =>
+    JSON.stringify({
+      ...signers.stripe(secret, stripeEvent(n, bytes)),
+      rawPath: '/webhooks/stripe',
+      rawQueryString: '',
+      stageVariables: { [secretVariable('stripe')]: 'stripe' },
+      requestContext: {
+        timeEpoch: Date.now(),
+        requestId: `request-${n}`,
+        http: { method: 'POST', sourceIp: '127.0.0.1' },
+      },
+    }),
+  );
+  const file = join(scratchDir(), 'events');
+  writeFileSync(file, lines.join('\n'));
+  return file;
+}
+
+export async function benchVerifier({ coldRounds, warmRounds }) {
+  const aws = await startInstantAws(SECRET);
+  const ours = deployedVerifier(aws);
+  const banner = { js: "import{createRequire as __c}from'node:module';const require=__c(import.meta.url);" };
+  const tuned = { format: 'esm', minify: true, mainFields: ['module', 'main'], banner };
+  const bundles = {
+    default: bundle('baseline-handler.ts', { format: 'cjs', external: ['@aws-sdk/*'] }),
+    tuned: bundle('baseline-handler.ts', tuned),
+    floor: bundle('floor-handler.ts', tuned),
+    ours: ours.file,
+  };
+  const env = {
+    ...ours.env,
+    ...isolatedAwsEnvironment(aws.url, 'bench'),
+    // As on Lambda, where the runtime provides the SDK.
+    NODE_PATH: join(ROOT, 'node_modules'),
+    AWS_LAMBDA_FUNCTION_NAME: 'bench',
+    FLOOR_SECRET: SECRET,
+  };
+
+  async function probe(name, file, { warmUp = 0, expected = 200 } = {}) {
+    aws.calls.length = 0;
+    const child = fork(join(__dirname, 'probe.mjs'), {
+      env,
+      execArgv: [],
+      stdio: ['ignore', 'ignore', expected === 200 ? 'inherit' : 'ignore', 'ipc'],
+    });
+    child.send({ bundle: bundles[name], eventsFile: file, warmUp });
+    const [[result]] = await Promise.all([once(child, 'message'), once(child, 'exit')]);
+    if (String(result.statuses) !== String(expected))
+      throw new Error(`${name} answered ${result.statuses}, not ${expected}.`);
+    return result;
+  }
+
+  /** The contenders take turns, so that a change in the machine's load falls on all alike. */
+  async function alternately(rounds, makeFile, options) {
+    const results = Object.fromEntries(Object.keys(bundles).map((name) => [name, []]));
+    for (let round = 0; round < rounds; round++) {
+      const file = makeFile();
+      for (const name of Object.keys(bundles)) results[name].push(await probe(name, file, options));
+    }
+    return (name, figure) => median(results[name].map((result) => result[figure]));
+  }
+
+  /** For each request after the first, which also reads the secret. */
+  async function callsPerRequest(options, expected) {
+    await probe('ours', eventsFile(1, options), { expected });
+    const first = aws.calls.length;
+    await probe('ours', eventsFile(21, options), { expected });
+    return (aws.calls.length - first) / 20;
+  }
+
+  try {
+    const cold = await alternately(coldRounds, () => eventsFile(1));
+    const warm = await alternately(warmRounds, () => eventsFile(WARM_UP + WARM_REQUESTS), { warmUp: WARM_UP });
+    const calls = { new: await callsPerRequest(), rejected: await callsPerRequest({ secret: 'wrong' }, 401) };
+    const { peakMb } = await probe('ours', eventsFile(1, { bytes: 4 * 1024 * 1024 }));
+    aws.everythingIsStored = true;
+    calls.duplicate = await callsPerRequest();
+    const times = Object.keys(bundles).map((name) => [
+      name,
+      { importMs: cold(name, 'importMs'), coldMs: cold(name, 'coldMs'), cpuMs: warm(name, 'cpuMs') },
+    ]);
+    return { times: Object.fromEntries(times), calls, peakMb };
+  } finally {
+    await aws.close();
+  }
+}
