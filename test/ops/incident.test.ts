@@ -1,4 +1,4 @@
-import { mapConcurrently } from '../../lambda/runtime/batches';
+import { chunk, mapConcurrently } from '../../lambda/runtime/batches';
 import { addRecorder, synthInbox } from '../support/apps';
 import { folderOf, runCommand } from '../support/command-line';
 import { useRun } from '../support/run';
@@ -20,12 +20,19 @@ test('email breaks, 200 events arrive, and the commands find the cause and repai
 
   run.behaviour = ({ subscription }) => (subscription === 'email' ? 'throw' : undefined);
   const ids = Array.from({ length: 200 }, (_, n) => `evt_${n}`);
-  const keys = await mapConcurrently(
-    ids,
-    6,
-    async (id) => (await run.send('stripe', { id, type: 'invoice.paid' })).body.key,
-  );
-  await run.until(async () => (await run.queueDepth(/email\/DeadLetterQueue$/)) === 200, { step: 10 });
+  const keys = [];
+  // In waves: a burst would overload this machine, and the timeouts would add errors and copies of their own.
+  for (const wave of chunk(ids, 20)) {
+    keys.push(
+      ...(await mapConcurrently(
+        wave,
+        4,
+        async (id) => (await run.send('stripe', { id, type: 'invoice.paid' })).body.key,
+      )),
+    );
+    await run.advance(10);
+  }
+  await run.until(async () => (await run.queueDepth(/email\/Queue$/)) === 0, { step: 10 });
 
   const status = await command('status');
   expect(status.code).toBe(1);

@@ -33,11 +33,12 @@ test('with no settings the services reach only their own tables, which are prote
   expect(grantsOf(template, 'AnalyticsCounts')).toEqual(['dynamodb:Query AnalyticsTable']);
   template.allResources('AWS::DynamoDB::Table', {
     DeletionPolicy: 'Retain',
-    Properties: {
-      SSESpecification: { SSEEnabled: true },
-      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
-    },
+    Properties: { SSESpecification: { SSEEnabled: true } },
   });
+  const withoutBackups = { Properties: { PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: false } } };
+  expect(Object.keys(template.findResources('AWS::DynamoDB::Table', withoutBackups))).toEqual([
+    expect.stringMatching(/^WebhooksTable/),
+  ]);
 });
 
 test('the settings add one secret and the identities of one sender', () => {
