@@ -16,9 +16,7 @@ const MINUTES_A_MONTH = 30 * 24 * 60;
 /** DynamoDB adds this to each stored item and index entry. */
 const STORAGE_OVERHEAD = 100;
 
-export const EXAMPLES = definitions.flatMap(({ name, examples }) =>
-  examples.map((payload) => ({ type: name, payload })),
-);
+const EXAMPLES = definitions.flatMap(({ name, examples }) => examples.map((payload) => ({ type: name, payload })));
 
 const chunksOf64Kb = (bytes) => Math.ceil(bytes / 65_536);
 const bytesOf = (text) => Buffer.byteLength(text);

@@ -62,17 +62,18 @@ export async function benchPipeline(sizes) {
     await run.idle();
     run.behaviour = () => 'hang';
     await acknowledgement(run);
-    return { bySize, healthyMs, stalledMs: await acknowledgement(run) };
+    const stalledMs = await acknowledgement(run);
+    return { bySize, healthyMs, stalledMs, keys: (await run.tableItems(/Inbox\/Table$/)).map(({ key }) => key) };
   } finally {
     await run.close();
   }
 }
 
 /** The fullest index shard against an even share, for keys of the forms that providers use. */
-export function keySpread(realKeys) {
+export function keySpread(storedKeys) {
   const many = (key) => Array.from({ length: 100_000 }, (_, n) => key(n));
   const forms = {
-    "the examples' node IDs": realKeys,
+    'those stored by this run': storedKeys,
     'GitHub GUIDs': many(() => `github/${randomUUID()}`),
     'Stripe IDs with a shared start': many(
       (n) => `stripe/evt_1QxYzA2eZvKYlo2C${(n * 7).toString(36).padStart(8, '0')}`,

@@ -2,7 +2,7 @@ import { cpus } from 'node:os';
 import { Option, program } from 'commander';
 import setUp from '../support/global-setup';
 import tearDown from '../support/global-teardown';
-import { benchCost, EXAMPLES } from './cost';
+import { benchCost } from './cost';
 import { rounded, sum } from './figures';
 import { benchPipeline, keySpread } from './pipeline';
 import { benchVerifier } from './verifier';
@@ -39,14 +39,13 @@ async function verifier() {
 }
 
 async function pipeline() {
-  const { bySize, healthyMs, stalledMs } = await benchPipeline([1000, 10_000]);
+  const { bySize, healthyMs, stalledMs, keys } = await benchPipeline([1000, 10_000]);
   table('Local pipeline, by events in the table: throughput, and the latency of a lone event', bySize);
   table('Median time to acknowledge', {
     'subscribers healthy': { ms: healthyMs },
     'subscribers stalled': { ms: stalledMs },
   });
-  const nodeIds = new Set(JSON.stringify(EXAMPLES).match(/(?<="node_id":")[^"]+/g));
-  table('Index shards: the fullest against an even share', keySpread([...nodeIds].map((id) => `github/${id}`)));
+  table('Index shards: the fullest against an even share', keySpread(keys));
   return {};
 }
 
