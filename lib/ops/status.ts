@@ -18,7 +18,7 @@ export interface QueueStatus {
 
 export interface SubscriptionStatus extends QueueStatus {
   readonly paused: boolean;
-  /** These two are counted among the latest events only. */
+  /** These two are counted among a sample of events only. */
   readonly retrying: number;
   readonly overdue: number;
   readonly lastError?: string;
@@ -53,6 +53,7 @@ async function subscriptionStatus(
   inbox: Inbox,
   subscription: Subscription,
   latest: Trace[],
+  aged: Trace[],
 ): Promise<SubscriptionStatus> {
   const [queues, paused] = await Promise.all([queueStatus(inbox, subscription), isPaused(inbox, subscription)]);
   const among = (traces: Trace[], ...states: Delivery['state'][]): Delivery[] =>
@@ -60,7 +61,7 @@ async function subscriptionStatus(
       .flatMap(({ deliveries }) => deliveries)
       .filter((one) => one.subscription === subscription.name && states.includes(one.state));
   // With nothing on its queue, an event without a receipt is older than the subscription, or is a matter for `audit`.
-  const old = queues.waiting + queues.inFlight > 0 ? latest.filter(({ event }) => ageOf(event) > OVERDUE_MS) : [];
+  const old = queues.waiting + queues.inFlight > 0 ? aged : [];
   const { createdAt } = await describeQueue(inbox.clients.sqs, subscription.queueUrl);
   const overdue = among(
     old.filter(({ event }) => new Date(event.receivedAt) >= createdAt),
@@ -95,6 +96,14 @@ export async function statusOf(inbox: Inbox): Promise<Status> {
     collectEvents(inbox, { limit: SAMPLED_EVENTS }),
   ]);
   const latest = await trace(recent, subscriptions);
+  // On a busy inbox the latest events are all young, however long a subscriber has been stalled.
+  const aged =
+    recent.length < SAMPLED_EVENTS
+      ? latest.filter(({ event }) => ageOf(event) > OVERDUE_MS)
+      : await trace(
+          await collectEvents(inbox, { limit: SAMPLED_EVENTS, until: new Date(Date.now() - OVERDUE_MS) }),
+          subscriptions,
+        );
   const pending = open.filter(({ state }) => state === 'pending');
   const status = {
     stack: inbox.stack,
@@ -107,7 +116,7 @@ export async function statusOf(inbox: Inbox): Promise<Status> {
     },
     ingest,
     subscriptions: await Promise.all(
-      subscriptions.map((subscription) => subscriptionStatus(inbox, subscription, latest)),
+      subscriptions.map((subscription) => subscriptionStatus(inbox, subscription, latest, aged)),
     ),
   };
   return { ...status, attention: attentionFor(status) };

@@ -233,3 +233,18 @@ test("a paused subscription's queue keeps filling, and is handled on resume", as
   await run.idle();
   expect(runs(key)).toEqual([1, 1]);
 });
+
+test('status shows a stalled subscriber however many events have come since', async () => {
+  await setPaused(run.inbox, 'email', true);
+  const { body, expiresAt } = await run.event(await deliver('stalled'));
+  await run.advance(1000);
+  const row = { source: 'github', provider: 'github', type: 'busy', headers: {}, format: 'json', body, expiresAt };
+  for (let n = 0; n < 200; n++) {
+    await run.inbox.table.insert({ ...row, key: `github/${n}`, id: `${n}`, receivedAt: new Date().toISOString() });
+    await run.inbox.table.markPublished(`github/${n}`);
+  }
+  expect((await statusOf(run.inbox)).attention).toContainEqual(
+    expect.stringMatching(/^1 event waiting over 15 minutes for email/),
+  );
+  await setPaused(run.inbox, 'email', false);
+});
