@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type DeliveryState, trace, type Trace } from './deliveries';
 import { readEvents } from './events';
-import type { Inbox } from './inbox';
+import { type Inbox, refuseUnknownSource } from './inbox';
 import type { Job } from './job';
 import { type EventFilter, listEvents } from './list-events';
 import { describeQueue } from './queues';
@@ -75,5 +75,6 @@ export async function audit(inbox: Inbox, filter: EventFilter, job: Job = {}): P
     onTheirWay = [];
     sort(await trace(events, subscribers), performance.now() > settleBy);
   }
+  if (result.events === 0) refuseUnknownSource(inbox, filter);
   return result;
 }

@@ -45,6 +45,11 @@ export async function openInbox(access: AwsAccess, stackName?: string, inboxId?:
   throw new UserError(`${place} has these inboxes: ${choices}. Choose one with --inbox.`);
 }
 
+/** Call it when a filter found nothing, so that a mistyped source is no all-clear. A removed one keeps its events. */
+export function refuseUnknownSource(inbox: Inbox, { source }: { readonly source?: string } = {}): void {
+  if (source) sourceNamed(inbox, source);
+}
+
 export function sourceNamed({ sources }: Inbox, name: string): SourceManifest {
   return pickByName(sources, name, 'source');
 }

@@ -6,7 +6,7 @@ import { chunk, mapConcurrently } from '../../lambda/runtime/batches';
 import { type DeliveryState, trace, type Trace } from './deliveries';
 import { findEvent, readEvents } from './events';
 import { explainError } from './explain-error';
-import type { Inbox } from './inbox';
+import { type Inbox, refuseUnknownSource } from './inbox';
 import type { Failure, Job } from './job';
 import { type EventFilter, listEvents } from './list-events';
 import { sendMessage } from './queues';
@@ -74,7 +74,12 @@ export async function planReplay(inbox: Inbox, request: ReplayRequest, job: Job 
   };
   const batches =
     request.key === undefined ? listEvents(inbox, request.filter, job) : [[await findEvent(inbox, request.key)]];
-  for await (const events of batches) (await trace(events, subscribers)).forEach(add);
+  let found = 0;
+  for await (const events of batches) {
+    found += events.length;
+    (await trace(events, subscribers)).forEach(add);
+  }
+  if (found === 0) refuseUnknownSource(inbox, request.filter);
   plan.steps.reverse();
   return plan;
 }

@@ -97,3 +97,14 @@ test.each([
   expect(stderr).toMatch(message);
   expect(stderr).not.toContain('whsec_typed');
 });
+
+test.each([
+  [['audit', '--source', 'strpe'], /There is no source strpe/],
+  [['replay', '--source', 'strpe', '--yes'], /There is no source strpe/],
+  [['events', 'list', '--source', 'strpe'], /There is no source strpe/],
+  [['replay', '--source', '', '--force', '--yes'], /--source is empty/],
+  [['dlq', 'discard', 'all', '--error', '', '--yes'], /--error is empty/],
+  [['dlq', 'discard', 'all', '', '--yes'], /An argument is empty/],
+])('the mistaken choice %j is refused', async (args, message) => {
+  expect(await command(...args)).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+});

@@ -30,12 +30,20 @@ export function openTarget({ stack, local, inbox, profile, region }: GlobalOptio
   return openInbox(local ? findLocalRun(process.cwd()) : { profile, region }, stack, inbox);
 }
 
+/** An unset shell variable gives empty text, which as a filter would choose everything. */
+function refuseEmpty(options: object, args: readonly unknown[]): void {
+  const [name] = Object.entries(options).find(([, value]) => value === '') ?? [];
+  if (name) throw new UserError(`--${name} is empty. Give it a value, or leave it out.`);
+  if (args.flat().includes('')) throw new UserError('An argument is empty. Give it a value, or leave it out.');
+}
+
 /** Wraps a command's action: opens the inbox, and passes it with the options and then the arguments. */
 export function onInbox<Options, Args extends unknown[]>(
   action: (inbox: Inbox, options: Options & GlobalOptions, ...args: Args) => Promise<void>,
 ): (this: Command) => Promise<void> {
   return async function (this: Command) {
     const options = this.optsWithGlobals<Options & GlobalOptions & Record<string, unknown>>();
+    refuseEmpty(options, this.processedArgs);
     await action(await openTarget(options), options, ...(this.processedArgs as Args));
   };
 }
