@@ -26,13 +26,14 @@ export async function isPaused(inbox: Inbox, subscription: Subscription): Promis
 export async function setPaused(inbox: Inbox, name: string, paused: boolean): Promise<void> {
   const subscription = pickByName(await listSubscriptions(inbox), name, 'subscription');
   const [wanted, opposite] = paused ? ['Disabled', 'Enabled'] : ['Enabled', 'Disabled'];
+  const asked = new Set<string | undefined>();
   for (let waited = 0; waited < SETTLE_SECONDS; waited++) {
     const mappings = await mappingsOf(inbox, subscription);
     if (mappings.length === 0)
       throw new UserError(`No function reads the queue of ${name}. Stop or start its consumer yourself.`);
     if (mappings.every(({ State }) => State === wanted)) return;
-    // Lambda refuses to change a mapping that is between two states.
-    const changeable = mappings.filter(({ State }) => State === opposite);
+    // Lambda refuses to change a mapping that is between two states, and a listing may not show that yet.
+    const changeable = mappings.filter(({ State, UUID }) => State === opposite && !asked.has(UUID) && asked.add(UUID));
     for (const { UUID } of changeable)
       await inbox.clients.lambda.send(new UpdateEventSourceMappingCommand({ UUID, Enabled: !paused }));
     if (waited > 0) await sleep(1000);

@@ -46,12 +46,17 @@ export class QueueReader {
   /** Each message once, in batches, until the queue has no new one to give. */
   async *batches(signal?: AbortSignal): AsyncGenerator<Message[]> {
     const seen = new Set<string | undefined>();
-    // A receive that does not wait asks only some of SQS's servers, so the last one must.
-    for (let wait = 0; wait <= 1;) {
+    let repeats = 0;
+    // A receive that does not wait asks only some of SQS's servers, so the last one must. In a long read the holds
+    // run out and seen messages come again; only a whole round of those means that no new one is behind them.
+    for (let wait = 0; wait <= 1 && repeats <= seen.size;) {
       signal?.throwIfAborted();
-      const received = await Promise.all(Array.from({ length: wait ? 1 : RECEIVERS }, () => this.receive(wait)));
-      const fresh = received.flat().filter(({ MessageId }) => !seen.has(MessageId) && seen.add(MessageId));
-      wait = fresh.length > 0 ? 0 : wait + 1;
+      const received = (
+        await Promise.all(Array.from({ length: wait ? 1 : RECEIVERS }, () => this.receive(wait)))
+      ).flat();
+      const fresh = received.filter(({ MessageId }) => !seen.has(MessageId) && seen.add(MessageId));
+      wait = received.length > 0 ? 0 : wait + 1;
+      repeats = fresh.length > 0 ? 0 : repeats + received.length;
       if (fresh.length > 0) yield fresh;
     }
   }

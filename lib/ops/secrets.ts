@@ -1,4 +1,6 @@
 import { GetSecretValueCommand, PutSecretValueCommand } from '@aws-sdk/client-secrets-manager';
+import { withJson } from '../../lambda/inbox/json-text';
+import { readPayload } from '../../lambda/inbox/payload';
 import { UserError } from '../../lambda/runtime/user-error';
 import { parseSecret, type SecretEntry, unexpired } from '../../lambda/verifier/secret-value';
 import { defineSource } from '../../lambda/verifier/source';
@@ -29,13 +31,10 @@ function valuesToKeep(stored: string, { secretField }: SourceManifest, overlapSe
   }
 }
 
-function otherFields(stored: string, { secretId }: SourceManifest): object {
-  try {
-    const fields: unknown = JSON.parse(stored.trim());
-    if (typeof fields === 'object' && fields !== null && !Array.isArray(fields)) return fields;
-  } catch {
-    // The parser's message would quote the secret.
-  }
+/** The other fields keep their very text, since other programs read them. */
+function withField(stored: string, secretId: string, field: string, content: unknown): string {
+  const { text } = readPayload(Buffer.from(stored));
+  if (text?.trimStart().startsWith('{')) return withJson(text, [field], JSON.stringify(content));
   throw new UserError(`${secretId} is not a JSON object, so its field cannot be set without losing what it holds.`);
 }
 
@@ -58,9 +57,9 @@ export async function setSecret(
   const stored = await storedText(inbox, source);
   const kept = valuesToKeep(stored, source, overlapSeconds).filter((entry) => entry.value !== value);
   const content = kept.length > 0 ? { secrets: [{ value }, ...kept] } : value;
-  const whole =
-    source.secretField === undefined ? content : { ...otherFields(stored, source), [source.secretField]: content };
-  const SecretString = typeof whole === 'string' ? whole : JSON.stringify(whole);
+  const { secretId, secretField } = source;
+  const alone = typeof content === 'string' ? content : JSON.stringify(content);
+  const SecretString = secretField === undefined ? alone : withField(stored, secretId, secretField, content);
   await inbox.clients.secrets.send(new PutSecretValueCommand({ SecretId: source.secretId, SecretString }));
   return kept;
 }

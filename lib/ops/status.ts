@@ -18,6 +18,7 @@ export interface QueueStatus {
 
 export interface SubscriptionStatus extends QueueStatus {
   readonly paused: boolean;
+  readonly ruleDisabled: boolean;
   /** These two are counted among a sample of events only. */
   readonly retrying: number;
   readonly overdue: number;
@@ -68,7 +69,14 @@ async function subscriptionStatus(
     'waiting',
   ).length;
   const lastError = among(latest, 'retrying', 'dead')[0]?.error;
-  return { ...queues, paused, retrying: among(latest, 'retrying').length, overdue, lastError };
+  return {
+    ...queues,
+    paused,
+    ruleDisabled: subscription.ruleDisabled,
+    retrying: among(latest, 'retrying').length,
+    overdue,
+    lastError,
+  };
 }
 
 function attentionFor({ events, ingest, subscriptions }: Omit<Status, 'attention'>): string[] {
@@ -80,9 +88,10 @@ function attentionFor({ events, ingest, subscriptions }: Omit<Status, 'attention
     ...[ingest, ...subscriptions].flatMap(({ name, dead }) =>
       counted(dead, `dead-lettered by ${name}`, `dlq list ${name}`),
     ),
-    ...subscriptions.flatMap(({ name, paused, retrying, overdue }) => [
+    ...subscriptions.flatMap(({ name, paused, ruleDisabled, retrying, overdue }) => [
       ...counted(retrying, `being retried by ${name}`, 'audit --since 6h'),
       ...counted(overdue, `waiting over 15 minutes for ${name}`, 'audit --since 6h'),
+      ...(ruleDisabled ? [`The rule of ${name} is disabled, so it gets no events: enable it, and see \`audit\`.`] : []),
       ...(paused ? [`${name} is paused: see \`resume ${name}\`.`] : []),
     ]),
   ];

@@ -25,6 +25,7 @@ export interface PlainRule {
 
 export interface Subscription extends Lane, PlainRule {
   readonly queueArn: string;
+  readonly ruleDisabled: boolean;
   readonly receipts: Receipts;
 }
 
@@ -39,16 +40,17 @@ async function toSubscriber({ clients, manifest: inbox }: Inbox, rule: Rule): Pr
   const matches = compilePattern(pattern);
   if (!Description.startsWith('{"webhookSubscription":')) return { name: Name, tracked: false, pattern, matches };
 
-  const { webhookSubscription: name, tracked, receipts } = JSON.parse(Description) as RuleManifest;
+  const { webhookSubscription: name, tracked, receipts: table } = JSON.parse(Description) as RuleManifest;
   const { Targets = [] } = await clients.events.send(
     new ListTargetsByRuleCommand({ EventBusName: inbox.name, Rule: Name }),
   );
   const { Arn: queueArn, DeadLetterConfig } = Targets.find((target) => target.Id === 'Target0') ?? {};
-  // A rule that is being made or removed has no target.
-  if (!queueArn || !DeadLetterConfig?.Arn) return { name, tracked: false, pattern, matches };
+  const known = { name, tracked, pattern, matches, receipts: new Receipts(clients.dynamodb, table) };
+  // A rule that has lost its target delivers nothing, and an audit must still expect its receipts.
+  if (!queueArn || !DeadLetterConfig?.Arn) return known;
   const urlOf = (arn: string): string => new URL(arn.split(':').at(-1) ?? '', inbox.queueUrl).href;
   const queues = { queueArn, queueUrl: urlOf(queueArn), deadLetterQueueUrl: urlOf(DeadLetterConfig.Arn) };
-  return { name, tracked, pattern, matches, ...queues, receipts: new Receipts(clients.dynamodb, receipts) };
+  return { ...known, ...queues, ruleDisabled: rule.State === 'DISABLED' };
 }
 
 /** Found from the bus's rules, so those of other stacks count. */

@@ -77,12 +77,12 @@ test("an event's text puts no control sequence on the terminal", async () => {
 });
 
 test("a secret's field is set without touching the others, and a second change does not prolong the first", async () => {
-  run.setSecret('field', '{"apiKey":"kept","signing":"first"}');
+  run.setSecret('field', '{"account": 9007199254740993,"signing":"first"}');
   const source = sourceNamed(run.inbox, 'field');
   const [first] = await setSecret(run.inbox, source, 'second', 60);
   expect(await setSecret(run.inbox, source, '\uFEFFthird\n', 3600)).toMatchObject([{ value: 'second' }, first]);
   await setSecret(run.inbox, source, 'fourth', 0);
-  expect(JSON.parse(run.secret('field'))).toEqual({ apiKey: 'kept', signing: 'fourth' });
+  expect(run.secret('field')).toBe('{"account": 9007199254740993,"signing":"fourth"}');
 });
 
 test.each([

@@ -240,7 +240,7 @@ test('status shows a stalled subscriber however many events have come since', as
   await run.advance(1000);
   const row = { source: 'github', provider: 'github', type: 'busy', headers: {}, format: 'json', body, expiresAt };
   for (let n = 0; n < 200; n++) {
-    await run.inbox.table.insert({ ...row, key: `github/${n}`, id: `${n}`, receivedAt: new Date().toISOString() });
+    await insertRow(run, { ...row, key: `github/${n}`, id: `${n}`, receivedAt: new Date().toISOString() });
     await run.inbox.table.markPublished(`github/${n}`);
   }
   expect((await statusOf(run.inbox)).attention).toContainEqual(
