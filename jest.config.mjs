@@ -1,8 +1,14 @@
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
-  // Each has a script of its own: the faults take minutes, and the SDKs and the browser need an install.
-  testPathIgnorePatterns: ['/test/faults/', '/test/provider-sdks/', '/test/console/browser/'],
+  // Each has a script of its own: the first three take minutes, and the SDKs and the browser need an install.
+  testPathIgnorePatterns: [
+    '/test/faults/',
+    '/test/input/',
+    '/test/ops/',
+    '/test/provider-sdks/',
+    '/test/console/browser/',
+  ],
   transform: { '\\.ts$': ['ts-jest', { diagnostics: false }] },
   moduleNameMapper: {
     '^cdk-webhook-inbox/(subscriber|testing)$': '<rootDir>/lambda/$1/index.ts',

@@ -6,5 +6,5 @@ export default {
   roots: ['<rootDir>/test/faults'],
   testPathIgnorePatterns: [],
   // These tests mostly wait for timeouts.
-  maxWorkers: 4,
+  maxWorkers: 3,
 };

@@ -1,0 +1,3 @@
+import base from '../../jest.config.mjs';
+
+export default { ...base, rootDir: '../..', roots: ['<rootDir>/test/input'], testPathIgnorePatterns: [] };
