@@ -6,6 +6,7 @@ import { pageOfEvents } from '../../../lib/ops/event-pages';
 import { synthInbox } from '../../support/apps';
 import { folderOf, spawnCommand, watchOutput } from '../../support/command-line';
 import { ROOT, scratchDir } from '../../support/folders';
+import { insertRow } from '../../support/rows';
 import { useRun } from '../../support/run';
 import { ask, call } from '../client';
 
@@ -92,7 +93,7 @@ describe('events that share a millisecond', () => {
     const row = { source: 'github', provider: 'github', type: 'push', format: 'bytes', payloadRef: 's3://none/none' };
     for (const [n, key] of keys.entries()) {
       const receivedAt = new Date(times[n]).toISOString();
-      await run.inbox.table.insert({ ...row, key, id: key, receivedAt, headers: {}, expiresAt: at });
+      await insertRow(run, { ...row, key, id: key, receivedAt, headers: {}, expiresAt: at });
       await run.inbox.table.markPublished(key);
     }
   });
