@@ -14,14 +14,16 @@ const THROTTLING = {
 
 export const error = (call) => awsError(call, 500, 'InternalFailure', 'injected');
 
+const kill = (call) => (call.onKill?.(), call.caller.kill(), never());
+
 /** Faults that any call can meet. */
 export const CALL_FAULTS = {
   error,
   throttling: (call) => awsError(call, ...(THROTTLING[call.service] ?? [400, 'ThrottlingException']), 'injected'),
   hang: never,
   'reply lost': async (call, next) => (await next(call), CONNECTION_RESET),
-  'killed before': (call) => (call.caller.kill(), never()),
-  'killed after': async (call, next) => (await next(call), call.caller.kill(), never()),
+  'killed before': kill,
+  'killed after': async (call, next) => (await next(call), kill(call)),
 };
 
 /** Applies a fault to a request's first attempt only, so that the SDK's own retry goes through. */

@@ -36,6 +36,8 @@ export class Witness {
   writers = new Map();
   accepted = new Set();
   faultsByInstance = new Map();
+  /** A kill can land after it was counted, and takes the rest of the batch with it. */
+  killed = new Set();
   /** These two are by subscription and by change or event key. */
   lastSuccess = new Map();
   recorded = new Set();
@@ -65,7 +67,7 @@ export class Witness {
     return (call, next) => {
       this.faults++;
       this.faultsByInstance.set(call.caller, (this.faultsByInstance.get(call.caller) ?? 0) + 1);
-      return fault({ ...call, faulted: true }, next);
+      return fault({ ...call, faulted: true, onKill: () => this.killed.add(call.caller) }, next);
     };
   }
 
@@ -94,11 +96,13 @@ export class Witness {
   noteRun({ input: { subscription, key, payload } }) {
     const unit = this.unitOf(subscription, key);
     const earlier = this.lastSuccess.get(unit);
-    const disturbed =
-      earlier && (earlier.faulted || (this.faultsByInstance.get(earlier.instance) ?? 0) > earlier.faults);
-    if (this.recorded.has(unit) || (earlier && !disturbed)) this.rerunAfterSuccess.push(unit);
+    if (this.recorded.has(unit) || (earlier && !this.wasDisturbed(earlier))) this.rerunAfterSuccess.push(unit);
     if (this.sent.has(key) && JSON.stringify(payload) !== JSON.stringify(this.sent.get(key).payload))
       this.altered.add(key);
+  }
+
+  wasDisturbed({ instance, faults, faulted }) {
+    return faulted || this.killed.has(instance) || (this.faultsByInstance.get(instance) ?? 0) > faults;
   }
 
   noteSuccess({ caller, input, faulted }) {
