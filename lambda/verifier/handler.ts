@@ -5,7 +5,6 @@ import type { APIGatewayProxyEventV2, Context } from 'aws-lambda';
 import { InboxWriter } from '../inbox/inbox-writer';
 import { IngestQueue } from '../inbox/ingest-queue';
 import type { Reply } from '../providers/definition';
-import { inRange } from '../runtime/address-range';
 import { describeError, requiredEnv } from '../runtime/aws';
 import { DirectClient } from '../runtime/direct-client';
 import { Env } from '../runtime/environment';
@@ -59,7 +58,7 @@ function toArrival(source: Source, http: APIGatewayProxyEventV2): Arrival {
       body: Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8'),
     },
     // The address of the connection. X-Forwarded-For is whatever the sender says.
-    fromAllowedAddress: source.allowedIps?.some((range) => inRange(range)(requestContext.http.sourceIp)) ?? true,
+    fromAllowedAddress: source.allowsAddress(requestContext.http.sourceIp),
     readSecret: (maxAgeMs) =>
       secretId
         ? secrets.get(secretId, maxAgeMs)

@@ -1,5 +1,6 @@
 import { defineProvider } from '../providers';
 import { DEFAULT_TOLERANCE_SECONDS, type ProviderDefinition } from '../providers/definition';
+import { inRange } from '../runtime/address-range';
 import type { SourceSettings } from './settings';
 
 /** A source's settings together with its provider's definition, after the source's overrides. */
@@ -9,10 +10,12 @@ export interface Source extends Omit<SourceSettings, keyof ProviderDefinition>, 
   readonly secondsAhead: number;
   /** A request may hold many events. */
   readonly batches: boolean;
+  readonly allowsAddress: (address: string) => boolean;
 }
 
 export function defineSource(settings: SourceSettings): Source {
   const definition = defineProvider(settings.provider);
+  const ranges = settings.allowedIps?.map(inRange);
   return {
     ...settings,
     ...definition,
@@ -21,6 +24,7 @@ export function defineSource(settings: SourceSettings): Source {
     secondsAhead: settings.toleranceSeconds ?? DEFAULT_TOLERANCE_SECONDS,
     headers: ['content-type', ...(definition.headers ?? []), ...(settings.headers ?? [])],
     batches: definition.batchAt !== undefined || definition.split !== undefined,
+    allowsAddress: (address) => ranges?.some((includes) => includes(address)) ?? true,
   };
 }
 
