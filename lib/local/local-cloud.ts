@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CapturedMail } from '../ops/console/contract';
 import type { LocalRun } from '../ops/local-run-file';
 import { REGION } from './account';
 import { type Assembly, readAssembly } from './assembly';
@@ -23,7 +24,7 @@ import { Rule, type RuleProperties } from './rule';
 import { startDynalite, startFauxqs } from './services/backends';
 import { LocalDynamoDb } from './services/dynamodb';
 import { LocalEventBus } from './services/event-bus';
-import { LocalMail, type Mail } from './services/mail';
+import { LocalMail } from './services/mail';
 import { LocalMappings } from './services/mappings';
 import { LocalS3 } from './services/s3';
 import { LocalSecrets } from './services/secrets';
@@ -36,7 +37,7 @@ export interface LocalCloudOptions {
   /** Serves the first HTTP API. By default each API takes a free port. */
   readonly apiServer?: LoopbackServer;
   readonly onLog?: Wiring['log'];
-  readonly onMail?: (mail: Mail) => void;
+  readonly onMail?: (mail: CapturedMail) => void;
   readonly intercept?: Interceptor;
   readonly preload?: string;
 }

@@ -1,5 +1,5 @@
+import type { CapturedMail } from '../ops/console/contract';
 import { printLine } from '../ops/terminal';
-import type { Mail } from './services/mail';
 
 /** Fields of a structured log line that a person watching does not need. */
 const NOISE = new Set(['level', 'message', 'timestamp', 'service', 'sampling_rate', 'xray_trace_id', 'requestId']);
@@ -40,7 +40,7 @@ export function narrateLog(path: string, output: string): void {
   }
 }
 
-export function narrateMail({ to, subject, text = '' }: Mail): void {
+export function narrateMail({ to, subject, text = '' }: CapturedMail): void {
   say('mail', `captured    to ${to.join(', ')}: ${subject}`);
   for (const line of text.split('\n')) printLine(`${' '.repeat(22)}| ${line}`.trimEnd());
 }

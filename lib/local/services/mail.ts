@@ -1,16 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import type { CapturedMail } from '../../ops/console/contract';
 import { arnOf } from '../account';
 import { type AwsCall, awsError, type AwsReply, type LocalService, type Need, ok, unsupported } from '../aws-call';
-
-export interface Mail {
-  readonly id: string;
-  readonly sentAt: string;
-  readonly from: string;
-  readonly to: string[];
-  readonly subject: string;
-  readonly text?: string;
-  readonly html?: string;
-}
 
 type Call = AwsCall<{
   FromEmailAddress?: string;
@@ -20,9 +11,9 @@ type Call = AwsCall<{
 
 /** SES's SendEmail with simple content. Mail is kept and never sent. */
 export class LocalMail implements LocalService {
-  readonly captured: Mail[] = [];
+  readonly captured: CapturedMail[] = [];
 
-  constructor(private readonly onMail: (mail: Mail) => void) {}
+  constructor(private readonly onMail: (mail: CapturedMail) => void) {}
 
   needs({ operation, input }: Call): Need[] {
     const address = (input.FromEmailAddress ?? '').replace(/^.*<|>$/g, '');
